@@ -1,0 +1,27 @@
+from uuid import UUID
+
+from core.jsontext import JsonObject
+from workspaces.actor import Actor
+from workspaces.models import AuditEntry
+
+
+def record(
+    actor: Actor,
+    action: str,
+    subject_id: UUID,
+    subject: str,
+    *,
+    before: JsonObject | None = None,
+    after: JsonObject | None = None,
+) -> None:
+    AuditEntry.objects.create(
+        workspace=actor.workspace,
+        actor=actor.name,
+        user_id=actor.user_id,
+        api_key_id=actor.api_key.id if actor.api_key else None,
+        action=action,
+        subject_id=subject_id,
+        subject=subject,
+        before=before,
+        after=after,
+    )
