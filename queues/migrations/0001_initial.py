@@ -1,0 +1,282 @@
+import django.contrib.postgres.fields
+import django.contrib.postgres.indexes
+import django.contrib.postgres.search
+import django.db.models.deletion
+import django.db.models.functions.comparison
+from django.conf import settings
+from django.db import migrations, models
+
+import core.clock
+import core.fields
+import core.ids
+
+
+class Migration(migrations.Migration):
+    initial = True
+
+    dependencies = [
+        ("workspaces", "0001_initial"),
+        migrations.swappable_dependency(settings.AUTH_USER_MODEL),
+    ]
+
+    operations = [
+        migrations.CreateModel(
+            name="CaseKey",
+            fields=[
+                ("digest", models.UUIDField(primary_key=True, serialize=False)),
+                ("workspace_id", models.UUIDField()),
+                ("queue_id", models.UUIDField()),
+                ("case_id", models.UUIDField()),
+                ("data_digest", models.UUIDField()),
+                ("noted_digest", models.UUIDField(null=True)),
+            ],
+        ),
+        migrations.CreateModel(
+            name="Count",
+            fields=[
+                (
+                    "pk",
+                    models.CompositePrimaryKey(
+                        "queue_id", "status", blank=True, editable=False, primary_key=True, serialize=False
+                    ),
+                ),
+                ("workspace_id", models.UUIDField()),
+                ("queue_id", models.UUIDField()),
+                ("status", models.TextField()),
+                ("cases", models.BigIntegerField()),
+            ],
+        ),
+        migrations.CreateModel(
+            name="CountChange",
+            fields=[
+                ("id", models.BigAutoField(primary_key=True, serialize=False)),
+                ("workspace_id", models.UUIDField()),
+                ("queue_id", models.UUIDField(db_index=True)),
+                ("status", models.TextField()),
+                ("cases", models.IntegerField()),
+            ],
+        ),
+        migrations.CreateModel(
+            name="Event",
+            fields=[
+                (
+                    "pk",
+                    models.CompositePrimaryKey(
+                        "case_id", "seq", blank=True, editable=False, primary_key=True, serialize=False
+                    ),
+                ),
+                ("case_id", models.UUIDField()),
+                ("workspace_id", models.UUIDField()),
+                ("agent_id", models.UUIDField(null=True)),
+                ("run_id", models.UUIDField(null=True)),
+                ("user_id", models.UUIDField(null=True)),
+                ("position", models.BigIntegerField()),
+                ("at", models.DateTimeField()),
+                ("seq", models.IntegerField()),
+                ("type", models.TextField()),
+                ("actor", models.TextField(null=True)),
+                ("detail", core.fields.JsonTextField()),
+            ],
+            options={
+                "indexes": [models.Index(fields=["workspace_id", "position"], name="event_feed")],
+            },
+        ),
+        migrations.CreateModel(
+            name="Queue",
+            fields=[
+                ("id", models.UUIDField(default=core.ids.new_id, editable=False, primary_key=True, serialize=False)),
+                ("created_at", models.DateTimeField(db_default=core.clock.Now(), editable=False)),
+                ("slug", models.TextField()),
+                ("name", models.TextField()),
+                ("max_postpones", models.PositiveIntegerField(default=25)),
+                ("max_handovers", models.PositiveIntegerField(default=10)),
+                (
+                    "owner",
+                    models.ForeignKey(
+                        null=True,
+                        on_delete=django.db.models.deletion.SET_NULL,
+                        related_name="+",
+                        to=settings.AUTH_USER_MODEL,
+                    ),
+                ),
+                (
+                    "workspace",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.CASCADE, related_name="+", to="workspaces.workspace"
+                    ),
+                ),
+            ],
+        ),
+        migrations.CreateModel(
+            name="Case",
+            fields=[
+                ("id", models.UUIDField(primary_key=True, serialize=False)),
+                ("workspace_id", models.UUIDField()),
+                ("agent_id", models.UUIDField(null=True)),
+                ("run_id", models.UUIDField(null=True)),
+                ("created_at", models.DateTimeField()),
+                ("updated_at", models.DateTimeField()),
+                ("closed_at", models.DateTimeField(null=True)),
+                ("due_at", models.DateTimeField(null=True)),
+                ("postponed_until", models.DateTimeField(null=True)),
+                ("requested_until", models.DateTimeField(null=True)),
+                ("position", models.BigIntegerField()),
+                ("version", models.IntegerField()),
+                ("attempt", models.IntegerField()),
+                ("postpones", models.IntegerField()),
+                ("handovers", models.IntegerField()),
+                ("losses", models.IntegerField()),
+                ("priority", models.SmallIntegerField()),
+                ("status", models.TextField()),
+                ("cause", models.TextField(null=True)),
+                ("reason", models.TextField(null=True)),
+                ("senders", django.contrib.postgres.fields.ArrayField(base_field=models.UUIDField(), size=None)),
+                (
+                    "queue",
+                    models.ForeignKey(
+                        db_constraint=False,
+                        db_index=False,
+                        on_delete=django.db.models.deletion.DO_NOTHING,
+                        related_name="+",
+                        to="queues.queue",
+                    ),
+                ),
+            ],
+        ),
+        migrations.CreateModel(
+            name="CaseContent",
+            fields=[
+                (
+                    "case",
+                    models.OneToOneField(
+                        db_constraint=False,
+                        db_index=False,
+                        on_delete=django.db.models.deletion.DO_NOTHING,
+                        primary_key=True,
+                        related_name="content",
+                        serialize=False,
+                        to="queues.case",
+                    ),
+                ),
+                ("workspace_id", models.UUIDField()),
+                ("parent_id", models.UUIDField(null=True)),
+                ("generation", models.IntegerField()),
+                ("correlation_id", models.TextField()),
+                ("title", models.TextField()),
+                ("key", models.TextField(null=True)),
+                ("labels", django.contrib.postgres.fields.ArrayField(base_field=models.TextField(), size=None)),
+                ("data", core.fields.JsonTextField()),
+                ("received", core.fields.JsonTextField(null=True)),
+                ("search", django.contrib.postgres.search.SearchVectorField()),
+            ],
+            options={
+                "indexes": [
+                    django.contrib.postgres.indexes.GinIndex(fields=["search"], name="content_search"),
+                    models.Index(
+                        condition=models.Q(("parent_id__isnull", False)),
+                        fields=["parent_id", "case"],
+                        name="content_children",
+                    ),
+                ],
+            },
+        ),
+        migrations.AddConstraint(
+            model_name="queue",
+            constraint=models.UniqueConstraint(fields=("workspace", "slug"), name="queue_slug_is_unique"),
+        ),
+        migrations.AddConstraint(
+            model_name="queue",
+            constraint=models.UniqueConstraint(fields=("id", "workspace"), name="queue_in_workspace"),
+        ),
+        migrations.AddIndex(
+            model_name="case",
+            index=models.Index(
+                django.db.models.functions.comparison.Coalesce("agent_id", "queue_id"),
+                models.F("priority"),
+                models.F("id"),
+                condition=models.Q(("status", "pending")),
+                name="case_lane",
+            ),
+        ),
+        migrations.AddIndex(
+            model_name="case",
+            index=models.Index(
+                condition=models.Q(("status", "postponed")), fields=["postponed_until"], name="case_wake"
+            ),
+        ),
+        migrations.AddIndex(
+            model_name="case",
+            index=models.Index(fields=["queue", "status", "id"], name="case_list"),
+        ),
+        migrations.AddConstraint(
+            model_name="case",
+            constraint=models.CheckConstraint(
+                condition=models.Q(
+                    (
+                        "status__in",
+                        ["pending", "in_progress", "needs_input", "postponed", "completed", "failed", "canceled"],
+                    )
+                ),
+                name="case_status_is_known",
+            ),
+        ),
+        migrations.AddConstraint(
+            model_name="case",
+            constraint=models.CheckConstraint(
+                condition=models.Q(("priority__in", [0, 1, 2])), name="case_priority_is_known"
+            ),
+        ),
+        migrations.AddConstraint(
+            model_name="case",
+            constraint=models.CheckConstraint(
+                condition=models.Q(
+                    models.Q(("status__in", ["in_progress", "needs_input"]), ("run_id__isnull", False)),
+                    models.Q(
+                        models.Q(("status__in", ["in_progress", "needs_input"]), _negated=True),
+                        models.Q(("run_id__isnull", False), _negated=True),
+                    ),
+                    _connector="OR",
+                ),
+                name="held_case_has_a_run",
+            ),
+        ),
+        migrations.AddConstraint(
+            model_name="case",
+            constraint=models.CheckConstraint(
+                condition=models.Q(
+                    models.Q(("status", "postponed"), ("postponed_until__isnull", False)),
+                    models.Q(
+                        models.Q(("status", "postponed"), _negated=True),
+                        models.Q(("postponed_until__isnull", False), _negated=True),
+                    ),
+                    _connector="OR",
+                ),
+                name="postponed_case_comes_back",
+            ),
+        ),
+        migrations.AddConstraint(
+            model_name="case",
+            constraint=models.CheckConstraint(
+                condition=models.Q(
+                    models.Q(("status__in", ["completed", "failed", "canceled"]), ("closed_at__isnull", False)),
+                    models.Q(
+                        models.Q(("status__in", ["completed", "failed", "canceled"]), _negated=True),
+                        models.Q(("closed_at__isnull", False), _negated=True),
+                    ),
+                    _connector="OR",
+                ),
+                name="closed_case_has_a_time",
+            ),
+        ),
+        migrations.AddConstraint(
+            model_name="case",
+            constraint=models.CheckConstraint(
+                condition=models.Q(
+                    models.Q(("status", "failed"), _negated=True),
+                    models.Q(("reason__gt", ""), ("reason__isnull", False)),
+                    _connector="OR",
+                ),
+                name="failed_case_has_a_reason",
+            ),
+        ),
+    ]

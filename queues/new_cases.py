@@ -1,0 +1,36 @@
+import hashlib
+from typing import Annotated, Literal
+from uuid import UUID
+
+from pydantic import Field
+
+from core import jsontext, limits
+from core.jsontext import JsonObject
+from core.validation import FILLED, Input, Time
+from queues.data import Data
+
+Key = Annotated[str, Field(max_length=limits.KEY_CHARS), FILLED]
+Label = Annotated[str, Field(max_length=limits.LABEL_CHARS), FILLED]
+
+
+class NewCase(Input):
+    title: Annotated[str, Field(max_length=limits.TITLE_CHARS), FILLED]
+    data: Data = Field(default_factory=dict)
+    key: Key | None = None
+    priority: Literal["low", "normal", "high"] = "normal"
+    labels: list[Label] = Field(default_factory=list, max_length=limits.LABELS)
+    due_at: Time | None = None
+    correlation_id: Key | None = None
+
+
+def _digest(content: bytes) -> UUID:
+    return UUID(bytes=hashlib.blake2b(content, digest_size=16).digest())
+
+
+def key_digest(queue_id: UUID, key: str) -> UUID:
+    return _digest(queue_id.bytes + key.encode())
+
+
+def data_digest(data: JsonObject) -> UUID:
+    """Equal for data that differs only in the order of its fields."""
+    return _digest(jsontext.encode_sorted(data))

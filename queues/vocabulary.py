@@ -1,0 +1,57 @@
+"""The words for a case's state. They are stored and public, so they never change."""
+
+from enum import IntEnum, StrEnum
+
+
+class Status(StrEnum):
+    PENDING = "pending"
+    IN_PROGRESS = "in_progress"
+    NEEDS_INPUT = "needs_input"
+    POSTPONED = "postponed"
+    COMPLETED = "completed"
+    FAILED = "failed"
+    CANCELED = "canceled"
+
+
+HELD = (Status.IN_PROGRESS, Status.NEEDS_INPUT)
+CLOSED = (Status.COMPLETED, Status.FAILED, Status.CANCELED)
+
+
+class Priority(IntEnum):
+    """Numbered in the order that cases are claimed."""
+
+    HIGH = 0
+    NORMAL = 1
+    LOW = 2
+
+
+class Cause(StrEnum):
+    """Why the platform failed a case. A case that its agent chose to fail has a reason and no cause."""
+
+    NO_ENDING = "no_ending"
+    STEP_LIMIT = "step_limit"
+    WORKER_LOST = "worker_lost"
+    RULE_ERROR = "rule_error"
+    POSTPONE_LIMIT = "postpone_limit"
+    HANDOVER_LIMIT = "handover_limit"
+    CREDENTIAL = "credential"
+    CONNECTION = "connection"
+    MODEL_ERROR = "model_error"
+    INTERNAL_ERROR = "internal_error"
+
+
+class EventType(StrEnum):
+    CREATED = "case.created"
+    DUPLICATED = "case.duplicated"
+    UPDATED = "case.updated"
+    COMPLETED = "case.completed"
+    FAILED = "case.failed"
+    POSTPONED = "case.postponed"
+    HANDED_OVER = "case.handed_over"
+    WOKEN = "case.woken"
+    CANCELED = "case.canceled"
+    RETRIED = "case.retried"
+    RUN_STARTED = "run.started"
+    RUN_ADDED_CASES = "run.added_cases"
+    RUN_LOST = "run.lost"
+    RUN_RELEASED = "run.released"
