@@ -1,0 +1,109 @@
+"""Cases, events and runs as the API shows them and agents read them."""
+
+from collections import defaultdict
+from collections.abc import Collection, Sequence
+from uuid import UUID
+
+from agents.engine.state import CaseState
+from agents.models import Agent, Run, Step
+from agents.setups import agent_slug, queue_slug, setup_of
+from core.jsontext import JsonObject
+from queues.models import Case, CaseContent, Event
+from queues.vocabulary import EventType, Priority
+
+NOTES_SHOWN = 50
+
+
+def describe_cases(cases: Sequence[Case | CaseState]) -> list[JsonObject]:
+    rows = CaseContent.objects.filter(case_id__in=[case.id for case in cases])
+    fields = ("case_id", "title", "data", "key", "labels", "parent_id", "correlation_id")
+    contents = {row.case_id: row for row in rows.values_list(*fields, named=True)}
+    described = []
+    for case in cases:
+        content = contents[case.id]
+        described.append(
+            {
+                "id": case.id,
+                "queue": queue_slug(case.queue_id),
+                "version": case.version,
+                "title": content.title,
+                "data": content.data,
+                "key": content.key,
+                "priority": Priority(case.priority).name.lower(),
+                "labels": content.labels,
+                "status": case.status,
+                "agent": case.agent_id and agent_slug(case.agent_id),
+                "run": case.run_id,
+                "reason": case.reason,
+                "cause": case.cause,
+                "postponed_until": case.postponed_until,
+                "requested_until": case.requested_until,
+                "postpones": case.postpones,
+                "handovers": case.handovers,
+                "sender": agent_slug(case.senders[-1]) if case.senders else None,
+                "parent": content.parent_id,
+                "correlation_id": content.correlation_id,
+                "due_at": case.due_at,
+                "created_at": case.created_at,
+                "updated_at": case.updated_at,
+                "closed_at": case.closed_at,
+            }
+        )
+    return described
+
+
+def describe_case(case: Case | CaseState) -> JsonObject:
+    return describe_cases([case])[0]
+
+
+def describe_event(event: Event) -> JsonObject:
+    return {
+        "id": event.id,
+        "case": event.case_id,
+        "seq": event.seq,
+        "type": event.type,
+        "at": event.at,
+        "agent": event.agent_id and agent_slug(event.agent_id),
+        "run": event.run_id,
+        "actor": event.actor,
+        "detail": event.detail,
+    }
+
+
+def notes_on(case_ids: Collection[UUID]) -> dict[UUID, list[JsonObject]]:
+    """What earlier runs and people wrote on each case, oldest first: notes, and reasons for postponing or failing."""
+    notes: defaultdict[UUID, list[JsonObject]] = defaultdict(list)
+    silent = (EventType.CREATED, EventType.DUPLICATED, EventType.RUN_STARTED, EventType.RUN_ADDED_CASES)
+    for event in Event.objects.filter(case_id__in=case_ids).exclude(type__in=silent).order_by("case_id", "seq"):
+        if text := "\n".join(event.detail[field] for field in ("reason", "note") if field in event.detail):
+            author = event.actor or (event.agent_id and agent_slug(event.agent_id))
+            notes[event.case_id].append({"at": event.at, "by": author, "event": event.type, "text": text})
+    return {case_id: notes[case_id][-NOTES_SHOWN:] for case_id in case_ids}
+
+
+def describe_run(run: Run) -> JsonObject:
+    setup = setup_of(run.revision_id)
+    steps = list(Step.objects.filter(run=run).order_by("number"))
+    costs = [step.cost for step in steps if step.cost is not None]
+    return {
+        "id": run.id,
+        "case": run.case_id,
+        "agent": setup.slug,
+        "revision": setup.number,
+        "status": run.status,
+        "attempt": run.attempt,
+        "started_at": run.started_at,
+        "ended_at": run.ended_at,
+        "lease_expires_at": None if run.ended_at else run.lease_expires_at,
+        "input_tokens": sum(step.input_tokens for step in steps),
+        "output_tokens": sum(step.output_tokens for step in steps),
+        "cost": sum(costs) if costs else None,
+        "transcript": [{"kind": step.kind, "at": step.created_at} | step.content for step in steps],
+    }
+
+
+def describe_agent(agent: Agent) -> JsonObject:
+    assert agent.live_revision_id
+    setup = setup_of(agent.live_revision_id)
+    wiring = setup.spec.model_dump(include={"consumes", "adds_to", "hands_over_to"})
+    return {"slug": agent.slug, "revision": setup.number} | setup.spec.stored() | wiring | {"name": agent.name}

@@ -1,0 +1,47 @@
+"""What a person may do to a case."""
+
+from agents.engine.ledger import Ledger
+from agents.engine.state import CaseState
+from agents.models import RunStatus
+from core import db
+from core.errors import Conflict
+from queues.models import Case
+from queues.vocabulary import CLOSED, EventType, Status
+from workspaces.actor import Actor
+from workspaces.roles import Permission
+
+
+def _lock(actor: Actor, case: Case) -> tuple[Ledger, CaseState]:
+    actor.require(Permission.OPERATE, case)
+    ledger = Ledger()
+    ledger.lock([case.id])
+    return ledger, ledger.cases[case.id]
+
+
+@db.atomic
+def cancel_case(*, actor: Actor, case: Case, reason: str | None = None) -> CaseState:
+    """A run under way ends, and its later writes are refused."""
+    ledger, state = _lock(actor, case)
+    if state.status in CLOSED:
+        raise Conflict(f"This case is already {state.status}. Only an open case can be canceled.", code="case_closed")
+    ledger.move(state, Status.CANCELED, reason=reason)
+    ledger.record(state, EventType.CANCELED, {"reason": reason} if reason else None, actor)
+    if state.run_id and state.agent_id:
+        ledger.end_run(state, RunStatus.CANCELED)
+        ledger.announce_slot(state.agent_id)
+    ledger.save()
+    return state
+
+
+@db.atomic
+def retry_case(*, actor: Actor, case: Case, reason: str | None = None) -> CaseState:
+    """Return a closed case to the agent that last held it, with its counts reset."""
+    ledger, state = _lock(actor, case)
+    if state.status not in CLOSED:
+        raise Conflict("This case is still open. Only a closed case can be retried.", code="case_open")
+    detail = {"was": state.status} | ({"note": reason} if reason else {})
+    state.postpones = state.handovers = state.losses = 0
+    ledger.move(state, Status.PENDING)
+    ledger.record(state, EventType.RETRIED, detail, actor)
+    ledger.save()
+    return state

@@ -1,0 +1,162 @@
+from collections import Counter
+from collections.abc import Iterable
+from datetime import datetime
+from uuid import UUID
+
+import msgspec
+
+from agents.engine import statements
+from agents.engine.state import CaseState, Content, Hold, id_array, read_contents
+from agents.models import RunStatus
+from core import jsontext
+from core.errors import Conflict
+from core.jsontext import JsonObject
+from core.live import hints
+from queues import topics
+from queues.data import search_text
+from queues.vocabulary import CLOSED, EventType, Status
+from workspaces.actor import Actor
+
+
+class _Event(msgspec.Struct, omit_defaults=True):
+    case_id: UUID
+    seq: int
+    workspace_id: UUID
+    position: int
+    at: datetime
+    type: str
+    detail: str
+    agent_id: UUID | None
+    run_id: UUID | None
+    actor: str | None = None
+    user_id: UUID | None = None
+
+
+class RunOver(Conflict):
+    code = "run_over"
+
+    def __init__(self) -> None:
+        super().__init__("This run no longer holds its case: it was settled or canceled, or its lease was lost.")
+
+
+class Ledger:
+    """Changes to locked cases, gathered in memory and written by one statement, with their events and counts.
+
+    Make one inside a transaction, and call `save` once, before it ends.
+    """
+
+    def __init__(self) -> None:
+        now, position, *_ = statements.begin()[0]
+        self.now: datetime = now
+        self.position: int = position
+        self.cases: dict[UUID, CaseState] = {}
+        self.contents: dict[UUID, Content] = {}
+        self._new_cases: dict[UUID, CaseState] = {}
+        self._changed_cases: dict[UUID, CaseState] = {}
+        self._new_contents: list[JsonObject] = []
+        self._changed_contents: dict[UUID, JsonObject] = {}
+        self._ended_runs: list[JsonObject] = []
+        self._events: list[_Event] = []
+        self._counts: Counter[tuple[UUID, UUID, str]] = Counter()
+        self._lanes: set[UUID] = set()
+
+    def lock(self, case_ids: Iterable[UUID]) -> None:
+        if wanted := [case_id for case_id in case_ids if case_id not in self.cases]:
+            for row in statements.lock_cases(ids=id_array(wanted)):
+                self.cases[row[0]] = CaseState(*row)
+
+    def read_contents(self, case_ids: Iterable[UUID]) -> None:
+        if wanted := [case_id for case_id in case_ids if case_id not in self.contents]:
+            self.contents |= read_contents(wanted)
+
+    def held(self, hold: Hold) -> CaseState:
+        """The locked case, if the run still holds it."""
+        case = self.cases.get(hold.case_id)
+        if case is None or case.run_id != hold.run_id or case.attempt != hold.attempt:
+            raise RunOver
+        return case
+
+    def create(self, case: CaseState, content: JsonObject) -> None:
+        self.cases[case.id] = self._new_cases[case.id] = case
+        self._new_contents.append(content)
+        self._counts[case.workspace_id, case.queue_id, case.status] += 1
+        self._lanes.add(case.queue_id)
+
+    def record(
+        self, case: CaseState, type: EventType, detail: JsonObject | None = None, by: Hold | Actor | None = None
+    ) -> None:
+        """Add an event to the timeline. A case is saved only if it has one."""
+        case.version += 1
+        case.position = max(case.position, self.position)
+        case.updated_at = max(case.updated_at, self.now)
+        text = jsontext.dumps(detail) if detail else "{}"
+        event = _Event(case.id, case.version, case.workspace_id, case.position, case.updated_at, type, text, None, None)
+        if isinstance(by, Hold):
+            event.agent_id, event.run_id = by.setup.agent_id, by.run_id
+        else:
+            event.agent_id, event.run_id = case.agent_id, case.run_id
+            if by is not None:
+                event.actor, event.user_id = by.name, by.user_id
+        self._events.append(event)
+        if case.id not in self._new_cases:
+            self._changed_cases[case.id] = case
+
+    def move(self, case: CaseState, status: Status, *, reason: str | None = None, cause: str | None = None) -> None:
+        self._counts[case.workspace_id, case.queue_id, case.status] -= 1
+        self._counts[case.workspace_id, case.queue_id, status] += 1
+        case.status, case.reason, case.cause = status, reason, cause
+        case.closed_at = max(case.updated_at, self.now) if status in CLOSED else None
+        case.postponed_until = case.requested_until = None
+        if status == Status.PENDING:
+            self._lanes.add(case.agent_id or case.queue_id)
+
+    def end_run(self, case: CaseState, status: RunStatus, *, settle_digest: str | None = None) -> None:
+        """Free the case and the run's slot. Call it last, since a receipt holds the case as it is now."""
+        run_id, case.run_id, case.attempt = case.run_id, None, 0
+        receipt = jsontext.dumps({"digest": settle_digest, "case": case}) if settle_digest else None
+        self._ended_runs.append({"id": run_id, "status": status, "ended_at": case.updated_at, "receipt": receipt})
+
+    def announce_slot(self, agent_id: UUID) -> None:
+        self._lanes.add(agent_id)
+
+    def replace_data(self, case: CaseState, data: JsonObject) -> None:
+        content = self.contents[case.id]
+        content.data_text = jsontext.dumps(data)
+        search = search_text(content.title, content.key, data)
+        self._changed_contents[case.id] = {"case_id": case.id, "data": content.data_text, "search": search}
+
+    def save(self) -> None:
+        if not self._events:
+            return
+        counts = [
+            {"workspace_id": workspace_id, "queue_id": queue_id, "status": status, "cases": cases}
+            for (workspace_id, queue_id, status), cases in self._counts.items()
+            if cases
+        ]
+        statements.save(
+            new_cases=jsontext.dumps(list(self._new_cases.values())),
+            new_contents=jsontext.dumps(self._new_contents),
+            cases=jsontext.dumps(list(self._changed_cases.values())),
+            contents=jsontext.dumps(list(self._changed_contents.values())),
+            runs=jsontext.dumps(self._ended_runs),
+            events=jsontext.dumps(self._events),
+            counts=jsontext.dumps(counts),
+        )
+        places = {(case.workspace_id, case.queue_id) for case in self.cases.values()}
+        announce(self._changed_cases, places)
+        announce_lanes(self._lanes)
+
+
+def announce(case_ids: Iterable[UUID], places: set[tuple[UUID, UUID]]) -> None:
+    """Tell open pages. `places` are pairs of workspace and queue."""
+    changed = [topics.case(case_id) for case_id in case_ids]
+    for workspace_id, queue_id in places:
+        changed += [topics.workspace(workspace_id), topics.queue(queue_id)]
+    hints.send(hints.Audience.WEB, changed)
+
+
+def announce_lanes(lanes: set[UUID]) -> None:
+    """Tell whoever claims that a case or a slot is free."""
+    if lanes:
+        hints.send(hints.Audience.DISPATCHER)
+        hints.send(hints.Audience.WEB, [topics.lane(lane) for lane in lanes])

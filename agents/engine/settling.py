@@ -1,0 +1,151 @@
+"""How runs end. The ending, its event, its data change and the cases it adds commit together."""
+
+from collections.abc import Sequence
+from datetime import datetime, timedelta
+from functools import cache
+from uuid import UUID
+
+import msgspec
+
+from agents.engine import updating
+from agents.engine.ledger import Ledger, RunOver
+from agents.engine.orders import Ending
+from agents.engine.state import CaseState, Hold
+from agents.models import RunStatus
+from agents.setups import agent_slug
+from agents.specs import Kind
+from core import db, limits
+from core.errors import Invalid, Problem
+from core.jsontext import JsonObject
+from core.text import clip, storable, suggest
+from queues.models import Queue
+from queues.vocabulary import Cause, EventType, Status
+
+
+class Settlement(msgspec.Struct):
+    hold: Hold
+    ending: Ending
+    # Set when the platform chose the ending: why it failed the case, or that an outage of a service postponed it.
+    cause: Cause | None = None
+    outage: bool = False
+    rule: int | None = None
+    # Given by outside workers, who may settle again and must then get the same answer.
+    digest: str | None = None
+
+    @classmethod
+    def failure(cls, hold: Hold, cause: Cause, reason: str) -> "Settlement":
+        return cls(hold, Ending(ending="fail", reason=storable(reason)), cause)
+
+
+@db.atomic
+def settle(settlements: Sequence[Settlement]) -> list[CaseState | Problem]:
+    """For each run, in order: its case as the ending left it, or why the ending was refused."""
+    ledger = Ledger()
+    ledger.lock(each.hold.case_id for each in settlements)
+    ledger.read_contents(each.hold.case_id for each in settlements if updating.needs_content(each.ending))
+    results: list[CaseState | Problem] = []
+    accepted: dict[UUID, tuple[Settlement, updating.Plan, UUID | None]] = {}
+    for each in settlements:
+        try:
+            if each.hold.run_id in accepted:
+                raise RunOver
+            plan = updating.plan(ledger, each.hold, each.ending)
+            target = _target(plan.case, each.hold, each.ending.to) if each.ending.to else None
+        except Problem as refusal:
+            results.append(refusal)
+        else:
+            accepted[each.hold.run_id] = each, plan, target
+            results.append(plan.case)
+    updating.carry_out(ledger, [plan for _, plan, _ in accepted.values()])
+    endings = _Endings(ledger)
+    for each, plan, target in accepted.values():
+        endings.apply(plan.case, each, target)
+    ledger.save()
+    return results
+
+
+def settle_one(settlement: Settlement) -> CaseState:
+    [result] = settle([settlement])
+    if isinstance(result, Problem):
+        raise result
+    return result
+
+
+def handover_targets(hold: Hold, sender_id: UUID | None) -> dict[str, UUID]:
+    return hold.setup.hands_over_to | ({agent_slug(sender_id): sender_id} if sender_id else {})
+
+
+def _target(case: CaseState, hold: Hold, slug: str) -> UUID:
+    allowed = handover_targets(hold, case.senders[-1] if case.senders else None)
+    if slug not in allowed:
+        mend = suggest(slug, allowed) if allowed else "Its set-up lists no agent under hands_over_to."
+        raise Invalid.field("to", f'{hold.setup.slug} may not hand over to "{slug}". {mend}', code="target_not_allowed")
+    return allowed[slug]
+
+
+class _Endings:
+    def __init__(self, ledger: Ledger) -> None:
+        self.ledger = ledger
+        self.queue = cache(lambda queue_id: Queue.objects.select_related("workspace").get(id=queue_id))
+
+    def apply(self, case: CaseState, settlement: Settlement, target: UUID | None) -> None:
+        ending, hold = settlement.ending, settlement.hold
+        case.losses = 0
+        if target is not None:
+            status, event, detail = self.hand_over(case, settlement, target)
+        elif ending.until is not None:
+            status, event, detail = self.postpone(case, settlement, ending.until)
+        elif ending.ending == "fail":
+            status, event, detail = self.fail(case, ending.reason or "", settlement.cause)
+        else:
+            self.ledger.move(case, Status.COMPLETED, reason=ending.reason)
+            status, event, detail = RunStatus.COMPLETED, EventType.COMPLETED, {}
+        for name, value in (("reason", ending.reason), ("note", ending.note), ("rule", settlement.rule)):
+            if value:
+                detail.setdefault(name, value)
+        self.ledger.record(case, event, detail, hold)
+        self.ledger.end_run(case, status, settle_digest=settlement.digest)
+        # The dispatcher that settles rules goes straight on to claim again, and needs no hint.
+        if hold.setup.spec.kind != Kind.RULES:
+            self.ledger.announce_slot(hold.setup.agent_id)
+
+    def fail(self, case: CaseState, reason: str, cause: Cause | None) -> tuple[RunStatus, EventType, JsonObject]:
+        self.ledger.move(case, Status.FAILED, reason=clip(reason, limits.NOTE_CHARS), cause=cause)
+        return RunStatus.FAILED, EventType.FAILED, {"reason": case.reason, "cause": cause}
+
+    def postpone(
+        self, case: CaseState, settlement: Settlement, until: datetime | timedelta
+    ) -> tuple[RunStatus, EventType, JsonObject]:
+        queue, now, reason = self.queue(case.queue_id), self.ledger.now, settlement.ending.reason
+        if not settlement.outage:
+            if case.postpones >= queue.max_postpones:
+                waited_for = f" It was last waiting because: {reason}" if reason else ""
+                return self.fail(
+                    case,
+                    f"This case reached its queue's limit of {queue.max_postpones} postpones. Check whether what it"
+                    f" waits for will ever happen, then retry it.{waited_for}",
+                    Cause.POSTPONE_LIMIT,
+                )
+            case.postpones += 1
+        self.ledger.move(case, Status.POSTPONED, reason=reason)
+        case.requested_until = now + until if isinstance(until, timedelta) else until
+        case.postponed_until = max(case.requested_until, now + queue.workspace.postpone_minimum)
+        detail = {"until": case.postponed_until, "requested_until": case.requested_until}
+        return RunStatus.POSTPONED, EventType.POSTPONED, detail | ({"outage": True} if settlement.outage else {})
+
+    def hand_over(
+        self, case: CaseState, settlement: Settlement, target: UUID
+    ) -> tuple[RunStatus, EventType, JsonObject]:
+        if case.handovers >= (most := self.queue(case.queue_id).max_handovers):
+            return self.fail(
+                case,
+                f"This case reached its queue's limit of {most} handovers when {settlement.hold.setup.slug} passed it"
+                f" to {settlement.ending.to}. Decide which agent should finish it, then retry it.",
+                Cause.HANDOVER_LIMIT,
+            )
+        handing_back = case.senders[-1:] == [target]
+        case.senders = case.senders[:-1] if handing_back else [*case.senders, settlement.hold.setup.agent_id]
+        case.handovers += 1
+        case.agent_id = target
+        self.ledger.move(case, Status.PENDING)
+        return RunStatus.HANDED_OVER, EventType.HANDED_OVER, {"to": settlement.ending.to}

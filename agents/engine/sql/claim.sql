@@ -1,0 +1,48 @@
+-- The caller holds the agent's lock, so the count of its runs can only fall.
+WITH room AS (
+    SELECT greatest(least(%(concurrency)s::int - count(*), cardinality(%(run_ids)s::uuid[])), 0) AS slots
+    FROM agents_run WHERE agent_id = %(agent_id)s AND status = 'running'
+), lanes AS (
+    SELECT %(agent_id)s::uuid AS lane
+    UNION ALL
+    SELECT queue_id FROM agents_assignment WHERE agent_id = %(agent_id)s AND trigger
+), candidates AS (
+    SELECT waiting.* FROM lanes, LATERAL (
+        SELECT id, priority, losses FROM queues_case
+        WHERE coalesce(agent_id, queue_id) = lanes.lane AND status = 'pending'
+        ORDER BY priority, id
+        LIMIT (SELECT slots FROM room)
+        FOR NO KEY UPDATE SKIP LOCKED
+    ) waiting
+    ORDER BY priority, id
+    LIMIT (SELECT slots FROM room)
+), chosen AS (
+    SELECT id, place, (%(run_ids)s::uuid[])[place] AS run_id
+    FROM (
+        SELECT id, row_number() OVER line AS place, max(losses) OVER line AS losses_so_far
+        FROM candidates WINDOW line AS (ORDER BY priority, id ROWS UNBOUNDED PRECEDING)
+    ) numbered
+    -- A case that was lost before goes alone, so that if it is the culprit it takes no others with it.
+    WHERE place = 1 OR losses_so_far = 0 OR NOT %(isolate_lost)s
+), claimed AS (
+    UPDATE queues_case AS kase
+    SET status = 'in_progress', agent_id = %(agent_id)s, run_id = chosen.run_id, attempt = 1, version = version + 1,
+        position = greatest(position, %(position)s), updated_at = greatest(updated_at, %(now)s)
+    FROM chosen WHERE kase.id = chosen.id
+    RETURNING kase.*, place
+), runs AS (
+    INSERT INTO agents_run (id, workspace_id, agent_id, revision_id, case_id, started_at, lease, lease_expires_at, attempt, status)
+    SELECT run_id, workspace_id, agent_id, %(revision_id)s, id, updated_at, %(lease)s, %(lease_expires_at)s::timestamptz, attempt, 'running'
+    FROM claimed
+), events AS (
+    INSERT INTO queues_event (case_id, seq, workspace_id, agent_id, run_id, position, at, type, detail)
+    SELECT id, version, workspace_id, agent_id, run_id, position, updated_at, 'run.started', %(detail)s FROM claimed
+), counts AS (
+    INSERT INTO queues_countchange (workspace_id, queue_id, status, cases)
+    SELECT workspace_id, queue_id, change.status, count(*) * sign
+    FROM claimed, (VALUES ('pending', -1), ('in_progress', 1)) change (status, sign)
+    GROUP BY workspace_id, queue_id, change.status, sign
+)
+-- Columns are in the order of Claimed.
+SELECT run_id, id, queue_id, priority, postpones, handovers, senders[cardinality(senders)]
+FROM claimed ORDER BY place

@@ -1,0 +1,17 @@
+-- Agents that the dispatcher claims for, with a case waiting and a slot free. Skipping from lane to lane costs one
+-- index lookup for each lane that holds a case, however many cases wait and however many agents are idle.
+WITH RECURSIVE lanes (lane) AS (
+    SELECT '00000000-0000-0000-0000-000000000000'::uuid
+    UNION ALL
+    SELECT (
+        SELECT coalesce(agent_id, queue_id) FROM queues_case
+        WHERE status = 'pending' AND coalesce(agent_id, queue_id) > lane
+        ORDER BY 1 LIMIT 1
+    ) FROM lanes WHERE lane IS NOT NULL
+)
+SELECT workspace_id, id FROM agents_agent AS agent
+WHERE id = ANY(ARRAY(
+        SELECT coalesce((SELECT agent_id FROM agents_assignment WHERE queue_id = lane AND trigger), lane) FROM lanes
+    ))
+  AND kind IN ('rules', 'model') AND live_revision_id IS NOT NULL
+  AND concurrency > (SELECT count(*) FROM agents_run WHERE agent_id = agent.id AND status = 'running')

@@ -1,0 +1,21 @@
+"""The engine's SQL. Each statement serves a batch; one case is a batch of one."""
+
+from pathlib import Path
+
+from core.db import Statement
+
+
+def _load(name: str) -> Statement:
+    return Statement(Path(__file__).parent / "sql" / f"{name}.sql")
+
+
+begin = _load("begin")
+lock_agent = _load("lock_agent")
+lock_cases = _load("lock_cases")
+read_contents = _load("read_contents")
+use_keys = _load("use_keys")
+claim = _load("claim")
+save = _load("save")
+renew = _load("renew")
+take_for_runner = _load("take_for_runner")
+ready_agents = _load("ready_agents")

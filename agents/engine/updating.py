@@ -1,0 +1,97 @@
+"""What a run records on its case short of an ending: data, notes and child cases."""
+
+import itertools
+from collections.abc import Sequence
+
+import msgspec
+
+from agents.engine.adding import Added, Arrival, admit
+from agents.engine.ledger import Ledger
+from agents.engine.orders import ChildCase, Update
+from agents.engine.state import CaseState, Hold
+from agents.setups import queue_slug
+from core import db, limits
+from core.errors import Invalid
+from core.jsontext import JsonObject
+from core.text import suggest
+from queues.data import check_data, merge
+from queues.vocabulary import EventType
+
+
+class Plan(msgspec.Struct):
+    """An update that was checked and can no longer be refused."""
+
+    hold: Hold
+    case: CaseState
+    data: JsonObject
+    changes: JsonObject
+    arrivals: list[Arrival]
+    added: list[Added] = []
+
+
+def needs_content(update: Update) -> bool:
+    return bool(update.data or update.unset or update.add)
+
+
+def plan(ledger: Ledger, hold: Hold, update: Update) -> Plan:
+    """Check an update, changing nothing, so that one refusal spoils no other run in its batch."""
+    case = ledger.held(hold)
+    data: JsonObject = {}
+    changes: JsonObject = {}
+    if update.data or update.unset:
+        if both := (update.data or {}).keys() & (update.unset or ()):
+            raise Invalid.field("unset", f'"{min(both)}" is in data too. Either set it or unset it.')
+        data, changes = merge(ledger.contents[case.id].data(), update.data or {}, update.unset or ())
+        try:
+            check_data(data)
+        except ValueError as error:
+            raise Invalid.field("data", str(error)) from None
+    arrivals = [_arrival(ledger, hold, child) for child in update.add or ()]
+    return Plan(hold, case, data, changes, arrivals)
+
+
+def _arrival(ledger: Ledger, hold: Hold, child: ChildCase) -> Arrival:
+    allowed, parent = hold.setup.adds_to, ledger.contents[hold.case_id]
+    slug = child.queue or (next(iter(allowed)) if len(allowed) == 1 else "")
+    if slug not in allowed:
+        refusal = f'{hold.setup.slug} may not add to "{slug}".' if slug else "Name the queue to add to."
+        mend = suggest(slug, allowed) if allowed else "Its set-up lists no queue under adds_to."
+        raise Invalid.field("queue", f"{refusal} {mend}", code="queue_not_allowed")
+    if child.correlation_id not in (None, parent.correlation_id):
+        raise Invalid.field("correlation_id", "A case that a run adds inherits this from its parent. Leave it out.")
+    if parent.generation >= limits.GENERATIONS:
+        raise Invalid.field(
+            "add", f"This case has {limits.GENERATIONS:,} ancestors, so agents seem to add to each other in a circle."
+        )
+    return Arrival(hold.setup.workspace_id, allowed[slug], child, hold)
+
+
+def carry_out(ledger: Ledger, plans: Sequence[Plan], *, note: str | None = None) -> None:
+    """All children are added at once, so that their keys are locked in one order."""
+    arrivals = [arrival for each in plans for arrival in each.arrivals]
+    added = iter(admit(ledger, arrivals) if arrivals else ())
+    for each in plans:
+        if each.changes:
+            ledger.replace_data(each.case, each.data)
+        if each.changes or note:
+            detail = {"changes": each.changes} | ({"note": note} if note else {})
+            ledger.record(each.case, EventType.UPDATED, detail, each.hold)
+        if each.arrivals:
+            each.added = list(itertools.islice(added, len(each.arrivals)))
+            cases = [
+                {"id": case.id, "created": case.created, "queue": queue_slug(new.queue_id), "title": new.new.title}
+                for case, new in zip(each.added, each.arrivals, strict=True)
+            ]
+            ledger.record(each.case, EventType.RUN_ADDED_CASES, {"cases": cases}, each.hold)
+
+
+@db.atomic
+def update_case(*, hold: Hold, update: Update) -> Plan:
+    """Commits at once, so what is recorded survives whatever happens to the run."""
+    ledger = Ledger()
+    ledger.lock([hold.case_id])
+    ledger.read_contents([hold.case_id] if needs_content(update) else [])
+    checked = plan(ledger, hold, update)
+    carry_out(ledger, [checked], note=update.note)
+    ledger.save()
+    return checked

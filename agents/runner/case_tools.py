@@ -1,0 +1,170 @@
+"""The tools that every model agent has. Each checks its arguments and calls the same engine action as the API."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import cache, partial
+from typing import Annotated, Any, Literal
+
+from pydantic import Field
+from pydantic.json_schema import GenerateJsonSchema
+
+from agents.describing import describe_cases
+from agents.engine.orders import Ending, Until, Update
+from agents.engine.settling import Settlement, settle_one
+from agents.engine.state import Hold
+from agents.engine.updating import update_case
+from agents.runner.briefing import Briefing
+from core import limits
+from core.errors import Invalid
+from core.jsontext import JsonObject
+from core.text import suggest
+from core.validation import Input, Note, parse
+from queues.data import Data
+from queues.finding import CaseFilter, find_cases
+from queues.models import Queue
+from workspaces.actor import Actor
+
+
+class UpdateCase(Input):
+    """Record fields or a note on this case. Fields that you do not name are kept."""
+
+    data: Annotated[Data | None, Field(description="Fields to set.")] = None
+    unset: Annotated[list[str] | None, Field(description="Names of fields to remove.")] = None
+    note: Note | None = None
+
+
+class ListCases(CaseFilter):
+    """Look up cases in a queue, newest first."""
+
+    queue: str | None = None
+    limit: Annotated[int, Field(ge=1, le=50)] = 10
+
+
+class CaseToAdd(Input):
+    title: str
+    data: JsonObject = {}
+    key: Annotated[str | None, Field(description="Adding the same key again adds nothing.")] = None
+    priority: Literal["low", "normal", "high"] = "normal"
+    labels: list[str] = []
+    due_at: str | None = None
+
+
+class AddCases(Input):
+    """Add new cases to a queue."""
+
+    queue: str | None = None
+    cases: Annotated[list[CaseToAdd], Field(min_length=1, max_length=limits.BATCH)]
+
+
+class _Ends(Input):
+    data: Annotated[Data | None, Field(description="Fields to set on the case.")] = None
+    note: Note | None = None
+
+
+class CompleteCase(_Ends):
+    """End the case as done."""
+
+
+class FailCase(_Ends):
+    """End the case as failed, because it needs a person."""
+
+    reason: Annotated[Note, Field(description="What is wrong, for a clerk to act on.")]
+
+
+class PostponeCase(_Ends):
+    """Put the case aside. It comes back to you later, with its data."""
+
+    until: Annotated[Until, Field(description="A duration such as 30m, 2h or 3d, or an ISO 8601 time with a zone.")]
+    reason: Note | None = None
+
+
+class RequestHandover(_Ends):
+    """Pass the case to another agent. Say in the note what it needs to know."""
+
+    to: str
+
+
+class _PlainSchema(GenerateJsonSchema):
+    """No titles, defaults or nulls: they cost tokens and confuse small models."""
+
+    def field_title_should_be_set(self, schema: Any) -> bool:
+        return False
+
+    def nullable_schema(self, schema: Any) -> JsonObject:
+        return self.generate_inner(schema["schema"])
+
+    def default_schema(self, schema: Any) -> JsonObject:
+        return self.generate_inner(schema["schema"])
+
+
+@cache
+def _schema(arguments: type[Input]) -> JsonObject:
+    schema = arguments.model_json_schema(schema_generator=_PlainSchema)
+    return {field: value for field, value in schema.items() if field not in ("title", "description")}
+
+
+@dataclass(frozen=True)
+class Tool:
+    description: str
+    schema: JsonObject
+    call: Callable[[object], object]
+    ends: bool = False
+    adds: bool = False
+
+
+def _tool(
+    arguments: type[Input],
+    call: Callable[[Any], object],
+    *,
+    ends: bool = False,
+    adds: bool = False,
+    **choices: list[str],
+) -> Tool:
+    schema = _schema(arguments)
+    narrowed = {field: {"type": "string", "enum": values} for field, values in choices.items()}
+    schema = schema | {"properties": schema["properties"] | narrowed}
+    return Tool(arguments.__doc__ or "", schema, lambda given: call(parse(arguments, given)), ends, adds)
+
+
+def _update(hold: Hold, arguments: UpdateCase) -> object:
+    return {"changed": list(update_case(hold=hold, update=parse(Update, dict(arguments))).changes)}
+
+
+def _add(hold: Hold, arguments: AddCases) -> object:
+    children = [case.model_dump() | {"queue": arguments.queue} for case in arguments.cases]
+    return {"cases": update_case(hold=hold, update=parse(Update, {"add": children})).added}
+
+
+def _list(hold: Hold, queues: list[str], arguments: ListCases) -> object:
+    slug = arguments.queue or queues[0]
+    if slug not in queues:
+        raise Invalid.field("queue", f'You may not look into "{slug}". {suggest(slug, queues)}')
+    queue = Queue.objects.get(workspace_id=hold.setup.workspace_id, slug=slug)
+    cases = find_cases(Actor.platform(queue.workspace), queue, arguments, limit=arguments.limit)
+    shown = ("id", "title", "key", "status", "reason", "data", "created_at")
+    return {"cases": [{field: case[field] for field in shown} for case in describe_cases(cases)]}
+
+
+def _end(hold: Hold, ending: str, arguments: _Ends) -> object:
+    case = settle_one(Settlement(hold, parse(Ending, dict(arguments) | {"ending": ending})))
+    return {"status": case.status}
+
+
+def case_tools(hold: Hold, briefing: Briefing) -> dict[str, Tool]:
+    """Only the tools that the agent's set-up gives it a use for."""
+    spec = hold.setup.spec
+    queues = list(dict.fromkeys([briefing.queue, *spec.consumes, *spec.adds_to]))
+    tools = {
+        "update_case": _tool(UpdateCase, partial(_update, hold)),
+        "list_cases": _tool(ListCases, partial(_list, hold, queues), queue=queues),
+        "complete_case": _tool(CompleteCase, partial(_end, hold, "complete"), ends=True),
+        "fail_case": _tool(FailCase, partial(_end, hold, "fail"), ends=True),
+        "postpone_case": _tool(PostponeCase, partial(_end, hold, "postpone"), ends=True),
+    }
+    if spec.adds_to:
+        tools["add_cases"] = _tool(AddCases, partial(_add, hold), adds=True, queue=spec.adds_to)
+    if briefing.targets:
+        tools["request_handover"] = _tool(
+            RequestHandover, partial(_end, hold, "handover"), ends=True, to=briefing.targets
+        )
+    return tools

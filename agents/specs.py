@@ -1,0 +1,125 @@
+"""An agent's set-up, as a process file writes it and a revision stores it."""
+
+from datetime import timedelta
+from enum import StrEnum
+from typing import Annotated, Any, Self
+
+from pydantic import BeforeValidator, Field, model_validator
+
+from core import limits
+from core.validation import FILLED, STORABLE, Duration, Input, Name, Slug
+from queues.data import Data
+
+
+class Kind(StrEnum):
+    RULES = "rules"
+    WORKER = "worker"
+    MODEL = "model"
+
+
+DEFAULT_LEASE = {
+    Kind.WORKER: timedelta(seconds=60),
+    Kind.MODEL: timedelta(seconds=15),
+    Kind.RULES: timedelta(seconds=10),
+}
+DEFAULT_CONCURRENCY = {Kind.WORKER: 10, Kind.MODEL: 5, Kind.RULES: 50}
+DEFAULT_MAX_STEPS = 25
+
+Template = Annotated[str, Field(max_length=limits.NOTE_CHARS), FILLED]
+Condition = Annotated[
+    str,
+    BeforeValidator(lambda value: str(value).lower() if isinstance(value, bool) else value),
+    Field(max_length=limits.EXPRESSION_CHARS),
+    FILLED,
+]
+
+
+class Complete(Input):
+    note: Template | None = None
+
+
+class Fail(Complete):
+    reason: Template
+
+
+class Postpone(Complete):
+    until: Template
+    reason: Template | None = None
+
+
+class Handover(Complete):
+    to: Template
+
+
+class Addition(Input):
+    queue: Slug
+    title: Template
+    data: Data = {}
+    key: Template | None = None
+    priority: Template | None = None
+    labels: list[Template] = []
+    due_at: Template | None = None
+
+
+ENDINGS = ("complete", "fail", "postpone", "handover")
+
+
+class Rule(Input):
+    when: Condition | None = None
+    set: Data = {}
+    unset: list[Annotated[str, STORABLE]] = []
+    add: list[Addition] = Field([], max_length=limits.BATCH)
+    complete: Complete | None = None
+    fail: Fail | None = None
+    postpone: Postpone | None = None
+    handover: Handover | None = None
+
+    @model_validator(mode="before")
+    @classmethod
+    def _read_blanks(cls, rule: Any) -> Any:
+        if not isinstance(rule, dict):
+            return rule
+        # YAML reads an unquoted "!has(x)" or a forgotten condition as nothing, which would match every case.
+        if "when" in rule and rule["when"] is None:
+            raise ValueError('"when" is empty. Write a condition, or remove "when" to match every case.')
+        return {field: {} if field in ENDINGS and value is None else value for field, value in rule.items()}
+
+    @model_validator(mode="after")
+    def _has_one_ending(self) -> Self:
+        named = [ending for ending in ENDINGS if getattr(self, ending) is not None]
+        if not named:
+            raise ValueError('This rule has no ending. Add one of "complete: {}", "fail", "postpone" or "handover".')
+        if len(named) > 1:
+            raise ValueError(f"This rule has {len(named)} endings ({', '.join(named)}). Keep one.")
+        return self
+
+    @property
+    def ending(self) -> str:
+        return next(ending for ending in ENDINGS if getattr(self, ending) is not None)
+
+
+class AgentSpec(Input):
+    kind: Annotated[Kind, Field(strict=False)]
+    name: Name | None = None
+    consumes: list[Slug] = []
+    adds_to: list[Slug] = []
+    hands_over_to: list[Slug] = []
+    concurrency: Annotated[int, Field(ge=1, le=limits.CONCURRENCY)] | None = None
+    lease: Duration | None = None
+    retries: Annotated[int, Field(ge=0, le=100)] = 0
+    rules: list[Rule] = Field([], max_length=limits.RULES)
+    connection: Slug | None = None
+    procedure: Annotated[str, Field(max_length=limits.PROCEDURE_CHARS), FILLED] | None = None
+    max_steps: Annotated[int, Field(ge=1, le=1_000)] | None = None
+
+    @model_validator(mode="after")
+    def _fill_defaults(self) -> Self:
+        """Defaults are stored, so that a revision keeps its meaning if they change."""
+        self.concurrency = self.concurrency or DEFAULT_CONCURRENCY[self.kind]
+        self.lease = DEFAULT_LEASE[self.kind] if self.lease is None else self.lease
+        if self.kind == Kind.MODEL:
+            self.max_steps = self.max_steps or DEFAULT_MAX_STEPS
+        return self
+
+    def stored(self) -> dict[str, Any]:
+        return self.model_dump(exclude_defaults=True)
