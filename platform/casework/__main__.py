@@ -1,0 +1,3 @@
+from casework.commands import main
+
+main()

@@ -1,0 +1,82 @@
+from typing import Annotated
+from uuid import UUID
+
+from django.http import HttpResponse
+from pydantic import Field
+from rest_framework.request import Request
+
+from agents.describing import describe_case, describe_cases, describe_event
+from agents.engine.adding import add_cases
+from agents.engine.intervening import cancel_case, retry_case
+from casework.api.base import Endpoint, reply
+from casework.api.paging import Page, TextPage, paged, url_with_cursor
+from core import limits
+from core.validation import Id, Input, Note, parse
+from queues import feed
+from queues.finding import CaseFilter, find_cases
+from queues.models import Case, Event, Queue
+from queues.new_cases import NewCase
+
+
+class NewCases(Input):
+    cases: Annotated[list[NewCase], Field(max_length=limits.BATCH)]
+
+
+class CasePage(Page, CaseFilter):
+    cursor: Id | None = None
+
+
+class QueueCasesEndpoint(Endpoint):
+    def get(self, request: Request, slug: str) -> HttpResponse:
+        queue, page = self.actor.find(Queue, slug=slug), self.query(CasePage)
+        cases = find_cases(self.actor, queue, page, limit=page.limit + 1, before=page.cursor)
+        return paged(self, page, cases, describe_cases, "id")
+
+    def post(self, request: Request, slug: str) -> HttpResponse:
+        queue, body = self.actor.find(Queue, slug=slug), self.json()
+        cases = parse(NewCases, body).cases if isinstance(body, dict) and "cases" in body else [parse(NewCase, body)]
+        added = add_cases(actor=self.actor, queue=queue, cases=cases)
+        return reply({"cases": added}, 201 if any(case.created for case in added) else 200)
+
+
+class CaseEndpoint(Endpoint):
+    def get(self, request: Request, id: UUID) -> HttpResponse:
+        return reply(describe_case(self.actor.find(Case, id=id)))
+
+
+class TimelinePage(Page):
+    limit: Annotated[int, Field(strict=False, ge=1, le=limits.PAGE)] = limits.PAGE
+    cursor: Annotated[int, Field(strict=False, ge=0)] = 0
+
+
+class TimelineEndpoint(Endpoint):
+    def get(self, request: Request, id: UUID) -> HttpResponse:
+        case, page = self.actor.find(Case, id=id), self.query(TimelinePage)
+        events = Event.objects.filter(case_id=case.id, seq__gt=page.cursor).order_by("seq")[: page.limit + 1]
+        return paged(self, page, list(events), lambda events: list(map(describe_event, events)), "seq")
+
+
+class Intervention(Input):
+    reason: Note | None = None
+
+
+class CancelEndpoint(Endpoint):
+    def post(self, request: Request, id: UUID) -> HttpResponse:
+        case, reason = self.actor.find(Case, id=id), self.body(Intervention).reason
+        return reply(describe_case(cancel_case(actor=self.actor, case=case, reason=reason)))
+
+
+class RetryEndpoint(Endpoint):
+    def post(self, request: Request, id: UUID) -> HttpResponse:
+        case, reason = self.actor.find(Case, id=id), self.body(Intervention).reason
+        return reply(describe_case(retry_case(actor=self.actor, case=case, reason=reason)))
+
+
+class FeedEndpoint(Endpoint):
+    def get(self, request: Request) -> HttpResponse:
+        page = self.query(TextPage)
+        events, cursor = feed.read(
+            self.actor, feed.Cursor.parse(page.cursor) if page.cursor else feed.Cursor(), page.limit
+        )
+        following = url_with_cursor(self, cursor) if len(events) == page.limit else None
+        return reply({"results": list(map(describe_event, events)), "next": following, "cursor": str(cursor)})

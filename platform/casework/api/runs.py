@@ -1,0 +1,121 @@
+"""The calls of an outside worker."""
+
+from datetime import timedelta
+from typing import Annotated, Any
+from uuid import UUID
+
+from django.http import HttpResponse
+from pydantic import AfterValidator, ConfigDict, Field
+from rest_framework.request import Request
+
+from agents import workers
+from agents.describing import describe_case, describe_run
+from agents.engine.orders import ChildCase, Ending, Update
+from agents.engine.updating import update_case
+from agents.models import Agent, Run
+from casework.api.base import Endpoint, reply
+from casework.web.waiting import wait_if_time_is_left
+from core import durations, limits
+from core.errors import Problem
+from core.jsontext import JsonObject
+from core.validation import Duration, Id, Input, Slug, parse
+from queues import topics
+
+
+def _short_enough(wait: timedelta) -> timedelta:
+    if wait > limits.CLAIM_WAIT:
+        raise ValueError(f"Wait at most {durations.spell(limits.CLAIM_WAIT)}, then call again.")
+    return wait
+
+
+class Claim(Input):
+    limit: Annotated[int, Field(ge=1, le=limits.BATCH)] = 1
+    wait: Annotated[Duration, AfterValidator(_short_enough)] | None = None
+
+
+class ClaimEndpoint(Endpoint):
+    def post(self, request: Request, slug: str) -> HttpResponse:
+        agent, claim = self.actor.find(Agent, slug=slug), self.body(Claim)
+        runs = workers.claim_runs(actor=self.actor, agent=agent, limit=claim.limit)
+        if not runs and claim.wait:
+            lanes = [agent.id, *agent.assignments.filter(trigger=True).values_list("queue_id", flat=True)]
+            wait_if_time_is_left(request, claim.wait, [topics.lane(lane) for lane in lanes])
+        return reply({"runs": runs})
+
+
+class RunEndpoint(Endpoint):
+    def get(self, request: Request, id: UUID) -> HttpResponse:
+        return reply(describe_run(self.actor.find(Run, id=id)))
+
+
+class MidRunEndpoint(Endpoint):
+    mid_run = True
+
+
+class HeartbeatEndpoint(MidRunEndpoint):
+    def post(self, request: Request, id: UUID) -> HttpResponse:
+        self.body(Input)
+        return reply({"id": id, "lease_expires_at": workers.heartbeat(actor=self.actor, run_id=id)})
+
+
+class UpdateEndpoint(MidRunEndpoint):
+    def post(self, request: Request, id: UUID) -> HttpResponse:
+        hold = workers.hold_for(actor=self.actor, run_id=id)
+        return reply(describe_case(update_case(hold=hold, update=self.body(Update)).case))
+
+
+class Children(Input):
+    queue: Slug | None = None
+    cases: Annotated[list[ChildCase], Field(max_length=limits.BATCH)]
+
+
+class RunCasesEndpoint(MidRunEndpoint):
+    def post(self, request: Request, id: UUID) -> HttpResponse:
+        hold, body = workers.hold_for(actor=self.actor, run_id=id), self.json()
+        if isinstance(body, dict) and "cases" in body:
+            batch = parse(Children, body)
+            children = [child.model_copy(update={"queue": child.queue or batch.queue}) for child in batch.cases]
+        else:
+            children = [parse(ChildCase, body)]
+        added = update_case(hold=hold, update=Update(add=children)).added
+        return reply({"cases": added}, 201 if any(case.created for case in added) else 200)
+
+
+class SettleEndpoint(MidRunEndpoint):
+    def post(self, request: Request, id: UUID) -> HttpResponse:
+        [result] = workers.settle_runs(actor=self.actor, endings=[(id, self.body(Ending))])
+        if isinstance(result, Problem):
+            raise result
+        return reply(result)
+
+
+class RunEnding(Input):
+    model_config = ConfigDict(extra="allow")
+    id: Id
+
+
+class RunEndings(Input):
+    runs: Annotated[list[RunEnding], Field(max_length=limits.BATCH)]
+
+
+def _result(run_id: UUID, outcome: JsonObject | Problem) -> JsonObject:
+    if isinstance(outcome, Problem):
+        return {"id": run_id, "ok": False, "status": outcome.status, "error": outcome.document()}
+    return {"id": run_id, "ok": True, "status": 200, "case": outcome}
+
+
+class SettleManyEndpoint(MidRunEndpoint):
+    def post(self, request: Request) -> HttpResponse:
+        """One bad ending is refused alone, so that the rest of the batch still ends."""
+        runs = self.body(RunEndings).runs
+        outcomes: list[Any] = []
+        for place, run in enumerate(runs):
+            try:
+                outcomes.append(parse(Ending, run.model_extra, at=("runs", place)))
+            except Problem as refusal:
+                outcomes.append(refusal)
+        valid = [place for place, outcome in enumerate(outcomes) if isinstance(outcome, Ending)]
+        settled = workers.settle_runs(actor=self.actor, endings=[(runs[place].id, outcomes[place]) for place in valid])
+        for place, outcome in zip(valid, settled, strict=True):
+            outcomes[place] = outcome
+        return reply({"results": [_result(run.id, outcome) for run, outcome in zip(runs, outcomes, strict=True)]})

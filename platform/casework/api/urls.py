@@ -1,0 +1,43 @@
+from typing import Any
+
+from django.urls import path, re_path
+from rest_framework.request import Request
+
+from casework.api import cases, runs, set_up
+from casework.api.base import Endpoint
+from core.errors import NotFound
+
+
+class NoSuchEndpoint(Endpoint):
+    def initial(self, request: Request, *args: Any, **kwargs: Any) -> None:
+        raise NotFound("There is no such call. Paths have no trailing slash, and ids are lower-case UUIDs.")
+
+
+ROUTES: dict[str, type[Endpoint]] = {
+    "workspace": set_up.WorkspaceEndpoint,
+    "process": set_up.ProcessEndpoint,
+    "connections": set_up.ConnectionsEndpoint,
+    "connections/<slug:slug>": set_up.ConnectionEndpoint,
+    "queues": set_up.QueuesEndpoint,
+    "queues/<slug:slug>": set_up.QueueEndpoint,
+    "queues/<slug:slug>/cases": cases.QueueCasesEndpoint,
+    "cases/<uuid:id>": cases.CaseEndpoint,
+    "cases/<uuid:id>/timeline": cases.TimelineEndpoint,
+    "cases/<uuid:id>/cancel": cases.CancelEndpoint,
+    "cases/<uuid:id>/retry": cases.RetryEndpoint,
+    "events": cases.FeedEndpoint,
+    "agents": set_up.AgentsEndpoint,
+    "agents/<slug:slug>": set_up.AgentEndpoint,
+    "agents/<slug:slug>/claim": runs.ClaimEndpoint,
+    "runs/settle": runs.SettleManyEndpoint,
+    "runs/<uuid:id>": runs.RunEndpoint,
+    "runs/<uuid:id>/heartbeat": runs.HeartbeatEndpoint,
+    "runs/<uuid:id>/update": runs.UpdateEndpoint,
+    "runs/<uuid:id>/cases": runs.RunCasesEndpoint,
+    "runs/<uuid:id>/settle": runs.SettleEndpoint,
+}
+
+urlpatterns = [
+    *(path(route, endpoint.as_view()) for route, endpoint in ROUTES.items()),
+    re_path("", NoSuchEndpoint.as_view()),
+]

@@ -1,0 +1,21 @@
+"""The `casework` command. Each subcommand imports Django only when it runs."""
+
+import click
+
+from casework.commands import processes, workspaces
+from casework.commands.reporting import ReportingGroup
+
+main = ReportingGroup(
+    "casework",
+    help="Business work as cases in queues, worked by AI agents, rules, outside workers and people.",
+    commands=[
+        processes.serve,
+        processes.demo,
+        processes.web,
+        processes.dispatcher,
+        processes.runner,
+        workspaces.workspace,
+        workspaces.sign_in_link,
+    ],
+)
+click.version_option(package_name="casework")(main)

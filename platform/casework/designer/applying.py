@@ -1,0 +1,73 @@
+from collections import defaultdict
+from collections.abc import Iterable
+from typing import Annotated, Any
+
+from pydantic import BeforeValidator, ValidationError
+
+from agents.publishing import CannotPublish, lock_set_up, publish_agents
+from agents.specs import AgentSpec
+from casework.designer.yaml_reading import Document, Unreadable
+from core import db, limits
+from core.errors import Conflict, Invalid, TooLarge
+from core.jsontext import JsonObject
+from core.validation import MOST_ERRORS, Input, Path, Slug, faults, spell_path
+from queues.defining import QueueSettings, define_queue
+from workspaces.actor import Actor
+from workspaces.roles import Permission
+
+
+def _blank_is_empty(value: Any) -> Any:
+    return {} if value is None else value
+
+
+BLANK_IS_EMPTY = BeforeValidator(_blank_is_empty)
+
+
+class ProcessFile(Input):
+    queues: Annotated[dict[Slug, Annotated[QueueSettings, BLANK_IS_EMPTY]], BLANK_IS_EMPTY] = {}
+    agents: Annotated[dict[Slug, AgentSpec], BLANK_IS_EMPTY] = {}
+
+
+def _refusal(found: Iterable[tuple[int, Path, str]]) -> Invalid:
+    errors = defaultdict(list)
+    for line, path, message in sorted(found, key=lambda fault: fault[0])[:MOST_ERRORS]:
+        errors[spell_path(path)].append(f"On line {line}: {message}")
+    return Invalid(errors, code="invalid_process")
+
+
+def _read(source: bytes) -> tuple[Document, ProcessFile]:
+    if len(source) > limits.PROCESS_FILE_BYTES:
+        raise TooLarge(f"A process file holds at most {limits.PROCESS_FILE_BYTES // limits.MEGABYTE} MB. Split it.")
+    try:
+        document = Document(source)
+    except Unreadable as error:
+        raise _refusal([(error.line, error.path, str(error))]) from None
+    if document.value is None:
+        raise _refusal([(1, (), 'The file is empty. Write "queues" and "agents" in it.')])
+    try:
+        return document, ProcessFile.model_validate(document.value)
+    except ValidationError as error:
+        raise _refusal((document.line_of(path), path, text) for path, text in faults(ProcessFile, error)) from None
+
+
+@db.atomic
+def apply_process(*, actor: Actor, source: bytes, replace_trigger: bool = False) -> list[JsonObject]:
+    """Publish a process file, all or nothing, and return what changed."""
+    actor.require(Permission.BUILD)
+    document, process = _read(source)
+    lock_set_up(actor)
+    queues = {slug: define_queue(actor=actor, slug=slug, settings=each) for slug, each in process.queues.items()}
+    try:
+        agents = publish_agents(actor=actor, specs=process.agents, replace_trigger=replace_trigger)
+    except CannotPublish as error:
+        placed = [(("agents", *path), text) for path, text in error.faults]
+        refusal = _refusal((document.line_of(path), path, text) for path, text in placed)
+        if error.trigger_conflict:
+            raise Conflict(refusal.detail, code="trigger_conflict", errors=refusal.errors) from None
+        raise refusal from None
+    return [
+        {"kind": kind, "slug": slug, "change": change}
+        for kind, outcomes in (("queue", queues), ("agent", agents))
+        for slug, change in outcomes.items()
+        if change != "unchanged"
+    ]

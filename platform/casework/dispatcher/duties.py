@@ -1,0 +1,43 @@
+"""The tasks that django-q2's workers run."""
+
+import logging
+from collections.abc import Callable
+
+from django.db import connection
+
+from agents.dispatch import dispatch_pass
+from agents.engine import sweeping
+from casework.intake.importing import import_pass
+from core import db, idempotency, pulses
+from queues import counts
+
+logger = logging.getLogger(__name__)
+
+
+def _attempt(*steps: Callable[[], object]) -> None:
+    """Nothing is raised to django-q2, which would store the failure. The next task does whatever is left."""
+    for step in steps:
+        try:
+            step()
+        except db.OUTAGE_ERRORS as error:
+            logger.warning("The database is out of reach: %s", error)
+            connection.close()
+            return
+        except Exception:
+            logger.exception("A duty failed")
+
+
+def dispatch() -> None:
+    _attempt(dispatch_pass)
+
+
+def sweep() -> None:
+    _attempt(sweeping.wake_due_cases, sweeping.expire_leases, counts.fold, idempotency.forget_old_replies)
+
+
+def chores() -> None:
+    _attempt(import_pass)
+
+
+def beat() -> None:
+    _attempt(lambda: pulses.beat(pulses.Role.DISPATCHER))

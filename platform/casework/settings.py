@@ -1,0 +1,141 @@
+"""Set from the environment; docs/configuration.md lists the variables."""
+
+import base64
+import os
+import secrets
+from collections.abc import Callable
+from typing import Any
+from urllib.parse import urlsplit
+
+import dj_database_url
+import django_stubs_ext
+
+from casework import places
+from casework.localdb.cluster import Cluster
+from core import limits
+
+django_stubs_ext.monkeypatch()
+
+
+def _listed(text: str) -> list[str]:
+    return [item.strip() for item in text.split(",") if item.strip()]
+
+
+def _key(variable: str, file: str, make: Callable[[], str]) -> str:
+    return os.environ.get(variable) or places.made_once(places.data_dir() / file, make)
+
+
+DEBUG = False
+SECRET_KEY = _key("CASEWORK_SECRET_KEY", "secret-key", lambda: secrets.token_urlsafe(50))
+ENCRYPTION_KEYS = _listed(
+    _key("CASEWORK_ENCRYPTION_KEYS", "encryption-keys", lambda: base64.urlsafe_b64encode(os.urandom(32)).decode())
+)
+PRIVATE_HOSTS = [host.lower().strip("[]") for host in _listed(os.environ.get("CASEWORK_PRIVATE_HOSTS", ""))]
+RUNNER_CAPACITY = int(os.environ.get("CASEWORK_RUNNER_CAPACITY", "1000"))
+
+PUBLIC_URL = os.environ.get("CASEWORK_PUBLIC_URL", "").rstrip("/")
+_public = urlsplit(PUBLIC_URL)
+ALLOWED_HOSTS = ["localhost", "127.0.0.1", "[::1]", *_listed(_public.hostname or "")]
+CSRF_TRUSTED_ORIGINS = [f"{_public.scheme}://{_public.netloc}"] if PUBLIC_URL else []
+SESSION_COOKIE_SECURE = CSRF_COOKIE_SECURE = _public.scheme == "https"
+SESSION_COOKIE_NAME = "casework_session"
+CSRF_COOKIE_NAME = "casework_csrf"
+
+# Each process has a fixed number of threads, which keep their connections. django-q2's forks cannot share a pool.
+_database: dict[str, Any] = dict(
+    dj_database_url.parse(
+        os.environ.get("DATABASE_URL") or Cluster(places.data_dir()).url, conn_max_age=None, conn_health_checks=True
+    )
+)
+_database["OPTIONS"] = {
+    "prepare_threshold": 5,
+    "connect_timeout": 5,
+    "keepalives_idle": 20,
+    "keepalives_interval": 5,
+    "keepalives_count": 3,
+} | _database.get("OPTIONS", {})
+DATABASES = {"default": _database}
+
+INSTALLED_APPS = [
+    "django.contrib.auth",
+    "django.contrib.contenttypes",
+    "django.contrib.humanize",
+    "django.contrib.postgres",
+    "django.contrib.sessions",
+    "django.contrib.staticfiles",
+    "django_q",
+    "guardian",
+    "core",
+    "workspaces",
+    "queues",
+    "agents.connections",
+    "agents",
+    "casework.intake",
+    "casework.console",
+]
+MIDDLEWARE = [
+    "django.middleware.security.SecurityMiddleware",
+    "whitenoise.middleware.WhiteNoiseMiddleware",
+    "django.contrib.sessions.middleware.SessionMiddleware",
+    "django.middleware.common.CommonMiddleware",
+    "django.middleware.csrf.CsrfViewMiddleware",
+    "django.contrib.auth.middleware.AuthenticationMiddleware",
+    "django.contrib.messages.middleware.MessageMiddleware",
+    "django.middleware.clickjacking.XFrameOptionsMiddleware",
+]
+ROOT_URLCONF = "casework.urls"
+TEMPLATES = [
+    {
+        "BACKEND": "django.template.backends.django.DjangoTemplates",
+        "DIRS": [places.shipped("templates")],
+        "APP_DIRS": True,
+        "OPTIONS": {
+            "context_processors": [
+                "django.template.context_processors.request",
+                "django.contrib.auth.context_processors.auth",
+                "django.contrib.messages.context_processors.messages",
+            ]
+        },
+    }
+]
+STATIC_URL = "/static/"
+WHITENOISE_USE_FINDERS = True
+DATA_UPLOAD_MAX_MEMORY_SIZE = limits.JSON_BODY_BYTES
+
+AUTH_USER_MODEL = "workspaces.User"
+AUTHENTICATION_BACKENDS = ["django.contrib.auth.backends.ModelBackend", "guardian.backends.ObjectPermissionBackend"]
+AUTH_PASSWORD_VALIDATORS = [
+    {"NAME": "django.contrib.auth.password_validation.MinimumLengthValidator", "OPTIONS": {"min_length": 12}},
+    {"NAME": "django.contrib.auth.password_validation.CommonPasswordValidator"},
+]
+ANONYMOUS_USER_NAME = None
+LOGIN_URL = LOGOUT_REDIRECT_URL = "sign-in"
+LOGIN_REDIRECT_URL = "/"
+
+TIME_ZONE = "UTC"
+USE_I18N = False
+DEFAULT_AUTO_FIELD = "django.db.models.BigAutoField"
+
+CHANNEL_LAYERS = {"default": {"BACKEND": "core.live.layer.HintLayer"}}
+
+Q_CLUSTER = {
+    "name": "casework",
+    "broker_class": "casework.dispatcher.broker.DutyBroker",
+    # One worker for each of the broker's desks, so that no task ever waits behind another.
+    "workers": 4,
+    "timeout": 60,
+    "retry": 120,
+    "recycle": 100_000,
+    "save_limit": -1,
+    "scheduler": False,
+    "log_level": "WARNING",
+}
+
+LOGGING = {
+    "version": 1,
+    "disable_existing_loggers": False,
+    "formatters": {"plain": {"format": "{asctime} {levelname} {name}: {message}", "style": "{"}},
+    "handlers": {"stderr": {"class": "logging.StreamHandler", "formatter": "plain"}},
+    "root": {"handlers": ["stderr"], "level": "WARNING"},
+    "loggers": {"django": {"handlers": [], "level": "WARNING"}, "django.request": {"level": "ERROR"}},
+}
