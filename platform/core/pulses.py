@@ -20,7 +20,8 @@ BREAK = timedelta(seconds=2.5)
 BEAT = """
 INSERT INTO core_pulse AS pulse (role, since, seen_at) VALUES (%(role)s, now(), now())
 ON CONFLICT (role) DO UPDATE SET seen_at = now(), since = CASE
-    WHEN pulse.seen_at < greatest(now() - %(break)s::interval, pg_postmaster_start_time()) THEN now() ELSE pulse.since END
+    WHEN pulse.seen_at < greatest(now() - %(break)s::interval, pg_postmaster_start_time()) THEN now()
+    ELSE pulse.since END
 """
 
 
