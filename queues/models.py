@@ -13,7 +13,6 @@ from django.contrib.postgres.indexes import GinIndex
 from django.contrib.postgres.search import SearchVectorField
 from django.db import models
 from django.db.models import Q
-from django.db.models.functions import Coalesce
 
 from core.fields import JsonTextField
 from core.ids import derived_id
@@ -49,6 +48,8 @@ class Case(models.Model):
     queue = models.ForeignKey(Queue, related_name="+", **UNCHECKED)
     # Who holds the case, is to get it, or held it last. None until the first claim.
     agent_id = models.UUIDField(null=True)
+    # Where a case that can be claimed waits: the id of its agent, or else of its queue.
+    lane = models.UUIDField(null=True)
     # The run and attempt that hold the case. A write that names others is refused.
     run_id = models.UUIDField(null=True)
     created_at = models.DateTimeField()
@@ -73,18 +74,17 @@ class Case(models.Model):
 
     class Meta:
         indexes = [
-            # A lane is where a pending case waits: with its agent, or else in its queue.
-            models.Index(
-                Coalesce("agent_id", "queue_id"), "priority", "id", name="case_lane", condition=Q(status="pending")
-            ),
+            models.Index(fields=["lane", "priority", "id"], name="case_lane", condition=Q(lane__isnull=False)),
             models.Index(fields=["postponed_until"], name="case_wake", condition=Q(status="postponed")),
-            models.Index(fields=["queue", "status", "id"], name="case_list"),
+            # The condition holds for every row. It keeps lookups by id alone, which name no status, off this index.
+            models.Index(fields=["queue", "status", "id"], name="case_list", condition=Q(status__gt="")),
         ]
         constraints = [
             models.CheckConstraint(name="case_status_is_known", condition=Q(status__in=[s.value for s in Status])),
             models.CheckConstraint(
                 name="case_priority_is_known", condition=Q(priority__in=[p.value for p in Priority])
             ),
+            exactly_when("pending_case_has_a_lane", Q(status="pending"), Q(lane__isnull=False)),
             exactly_when("held_case_has_a_run", Q(status__in=[s.value for s in HELD]), Q(run_id__isnull=False)),
             exactly_when("postponed_case_comes_back", Q(status="postponed"), Q(postponed_until__isnull=False)),
             exactly_when("closed_case_has_a_time", Q(status__in=[s.value for s in CLOSED]), Q(closed_at__isnull=False)),

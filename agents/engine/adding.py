@@ -93,6 +93,7 @@ def _create(ledger: Ledger, arrival: Arrival, case_id: UUID, source: JsonObject 
         position=ledger.position,
         priority=Priority[new.priority.upper()],
         due_at=new.due_at,
+        lane=arrival.queue_id,
     )
     content = {
         "case_id": case_id,

@@ -55,7 +55,7 @@ class Ledger:
         self._changed_cases: dict[UUID, CaseState] = {}
         self._new_contents: list[JsonObject] = []
         self._changed_contents: dict[UUID, JsonObject] = {}
-        self._ended_runs: list[JsonObject] = []
+        self._ended_runs: dict[UUID, JsonObject] = {}
         self._events: list[_Event] = []
         self._counts: Counter[tuple[UUID, UUID, str]] = Counter()
         self._lanes: set[UUID] = set()
@@ -107,14 +107,16 @@ class Ledger:
         case.status, case.reason, case.cause = status, reason, cause
         case.closed_at = max(case.updated_at, self.now) if status in CLOSED else None
         case.postponed_until = case.requested_until = None
-        if status == Status.PENDING:
-            self._lanes.add(case.agent_id or case.queue_id)
+        case.lane = (case.agent_id or case.queue_id) if status == Status.PENDING else None
+        if case.lane:
+            self._lanes.add(case.lane)
 
     def end_run(self, case: CaseState, status: RunStatus, *, settle_digest: str | None = None) -> None:
         """Free the case and the run's slot. Call it last, since a receipt holds the case as it is now."""
+        assert case.run_id
         run_id, case.run_id, case.attempt = case.run_id, None, 0
         receipt = jsontext.dumps({"digest": settle_digest, "case": case}) if settle_digest else None
-        self._ended_runs.append({"id": run_id, "status": status, "ended_at": case.updated_at, "receipt": receipt})
+        self._ended_runs[run_id] = {"status": status, "ended_at": case.updated_at, "receipt": receipt}
 
     def announce_slot(self, agent_id: UUID) -> None:
         self._lanes.add(agent_id)
@@ -123,7 +125,7 @@ class Ledger:
         content = self.contents[case.id]
         content.data_text = jsontext.dumps(data)
         search = search_text(content.title, content.key, data)
-        self._changed_contents[case.id] = {"case_id": case.id, "data": content.data_text, "search": search}
+        self._changed_contents[case.id] = {"data": content.data_text, "search": search}
 
     def save(self) -> None:
         if not self._events:
@@ -136,8 +138,11 @@ class Ledger:
         statements.save(
             new_cases=jsontext.dumps(list(self._new_cases.values())),
             new_contents=jsontext.dumps(self._new_contents),
-            cases=jsontext.dumps(list(self._changed_cases.values())),
-            contents=jsontext.dumps(list(self._changed_contents.values())),
+            case_ids=id_array(self._changed_cases),
+            cases=jsontext.dumps(self._changed_cases),
+            content_ids=id_array(self._changed_contents),
+            contents=jsontext.dumps(self._changed_contents),
+            run_ids=id_array(self._ended_runs),
             runs=jsontext.dumps(self._ended_runs),
             events=jsontext.dumps(self._events),
             counts=jsontext.dumps(counts),

@@ -25,6 +25,7 @@ class CaseState(msgspec.Struct):
     position: int
     priority: int
     due_at: datetime | None
+    lane: UUID | None
     status: str = Status.PENDING
     version: int = 0
     agent_id: UUID | None = None

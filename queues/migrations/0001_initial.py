@@ -2,7 +2,6 @@ import django.contrib.postgres.fields
 import django.contrib.postgres.indexes
 import django.contrib.postgres.search
 import django.db.models.deletion
-import django.db.models.functions.comparison
 from django.conf import settings
 from django.db import migrations, models
 
@@ -113,6 +112,7 @@ class Migration(migrations.Migration):
                 ("id", models.UUIDField(primary_key=True, serialize=False)),
                 ("workspace_id", models.UUIDField()),
                 ("agent_id", models.UUIDField(null=True)),
+                ("lane", models.UUIDField(null=True)),
                 ("run_id", models.UUIDField(null=True)),
                 ("created_at", models.DateTimeField()),
                 ("updated_at", models.DateTimeField()),
@@ -191,11 +191,7 @@ class Migration(migrations.Migration):
         migrations.AddIndex(
             model_name="case",
             index=models.Index(
-                django.db.models.functions.comparison.Coalesce("agent_id", "queue_id"),
-                models.F("priority"),
-                models.F("id"),
-                condition=models.Q(("status", "pending")),
-                name="case_lane",
+                condition=models.Q(("lane__isnull", False)), fields=["lane", "priority", "id"], name="case_lane"
             ),
         ),
         migrations.AddIndex(
@@ -206,7 +202,9 @@ class Migration(migrations.Migration):
         ),
         migrations.AddIndex(
             model_name="case",
-            index=models.Index(fields=["queue", "status", "id"], name="case_list"),
+            index=models.Index(
+                condition=models.Q(("status__gt", "")), fields=["queue", "status", "id"], name="case_list"
+            ),
         ),
         migrations.AddConstraint(
             model_name="case",
@@ -224,6 +222,19 @@ class Migration(migrations.Migration):
             model_name="case",
             constraint=models.CheckConstraint(
                 condition=models.Q(("priority__in", [0, 1, 2])), name="case_priority_is_known"
+            ),
+        ),
+        migrations.AddConstraint(
+            model_name="case",
+            constraint=models.CheckConstraint(
+                condition=models.Q(
+                    models.Q(("status", "pending"), ("lane__isnull", False)),
+                    models.Q(
+                        models.Q(("status", "pending"), _negated=True), models.Q(("lane__isnull", False), _negated=True)
+                    ),
+                    _connector="OR",
+                ),
+                name="pending_case_has_a_lane",
             ),
         ),
         migrations.AddConstraint(

@@ -9,7 +9,7 @@ WITH room AS (
 ), candidates AS (
     SELECT waiting.* FROM lanes, LATERAL (
         SELECT id, priority, losses FROM queues_case
-        WHERE coalesce(agent_id, queue_id) = lanes.lane AND status = 'pending'
+        WHERE lane = lanes.lane
         ORDER BY priority, id
         LIMIT (SELECT slots FROM room)
         FOR NO KEY UPDATE SKIP LOCKED
@@ -17,7 +17,7 @@ WITH room AS (
     ORDER BY priority, id
     LIMIT (SELECT slots FROM room)
 ), chosen AS (
-    SELECT id, place, (%(run_ids)s::uuid[])[place] AS run_id
+    SELECT array_agg(id ORDER BY place) AS ids
     FROM (
         SELECT id, row_number() OVER line AS place, max(losses) OVER line AS losses_so_far
         FROM candidates WINDOW line AS (ORDER BY priority, id ROWS UNBOUNDED PRECEDING)
@@ -25,11 +25,12 @@ WITH room AS (
     -- A case that was lost before goes alone, so that if it is the culprit it takes no others with it.
     WHERE place = 1 OR losses_so_far = 0 OR NOT %(isolate_lost)s
 ), claimed AS (
-    UPDATE queues_case AS kase
-    SET status = 'in_progress', agent_id = %(agent_id)s, run_id = chosen.run_id, attempt = 1, version = version + 1,
+    UPDATE queues_case
+    SET status = 'in_progress', lane = NULL, agent_id = %(agent_id)s, attempt = 1, version = version + 1,
+        run_id = (%(run_ids)s::uuid[])[array_position((SELECT ids FROM chosen), id)],
         position = greatest(position, %(position)s), updated_at = greatest(updated_at, %(now)s)
-    FROM chosen WHERE kase.id = chosen.id
-    RETURNING kase.*, place
+    WHERE id = ANY((SELECT ids FROM chosen)::uuid[])
+    RETURNING *
 ), runs AS (
     INSERT INTO agents_run (id, workspace_id, agent_id, revision_id, case_id, started_at, lease, lease_expires_at, attempt, status)
     SELECT run_id, workspace_id, agent_id, %(revision_id)s, id, updated_at, %(lease)s, %(lease_expires_at)s::timestamptz, attempt, 'running'
@@ -45,4 +46,4 @@ WITH room AS (
 )
 -- Columns are in the order of Claimed.
 SELECT run_id, id, queue_id, priority, postpones, handovers, senders[cardinality(senders)]
-FROM claimed ORDER BY place
+FROM claimed ORDER BY priority, id

@@ -3,11 +3,8 @@
 WITH RECURSIVE lanes (lane) AS (
     SELECT '00000000-0000-0000-0000-000000000000'::uuid
     UNION ALL
-    SELECT (
-        SELECT coalesce(agent_id, queue_id) FROM queues_case
-        WHERE status = 'pending' AND coalesce(agent_id, queue_id) > lane
-        ORDER BY 1 LIMIT 1
-    ) FROM lanes WHERE lane IS NOT NULL
+    SELECT (SELECT lane FROM queues_case WHERE lane > lanes.lane ORDER BY lane LIMIT 1)
+    FROM lanes WHERE lane IS NOT NULL
 )
 SELECT workspace_id, id FROM agents_agent AS agent
 WHERE id = ANY(ARRAY(

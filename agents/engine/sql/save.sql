@@ -1,5 +1,5 @@
--- Writes what a Ledger gathered; the ledger holds every lock already. "IS NOT DISTINCT FROM" makes the planner expect
--- one row, so that it looks each one up by id even when the table is small.
+-- Writes what a Ledger gathered; the ledger holds every lock already. Updates look their values up by id and join
+-- nothing, since a join planned on a small table would go on scanning it.
 WITH new_cases AS (
     INSERT INTO queues_case SELECT * FROM json_populate_recordset(NULL::queues_case, %(new_cases)s::json)
 ), new_contents AS (
@@ -11,23 +11,26 @@ WITH new_cases AS (
     )
 ), cases AS (
     UPDATE queues_case AS kase
-    SET (status, version, position, updated_at, closed_at, agent_id, run_id, attempt, postponed_until, requested_until,
-         postpones, handovers, losses, cause, reason, senders)
-      = (new.status, new.version, new.position, new.updated_at, new.closed_at, new.agent_id, new.run_id, new.attempt,
-         new.postponed_until, new.requested_until, new.postpones, new.handovers, new.losses, new.cause, new.reason,
-         new.senders)
-    FROM json_populate_recordset(NULL::queues_case, %(cases)s::json) AS new
-    WHERE kase.id = new.id AND new.version IS NOT DISTINCT FROM new.version
+    SET (status, lane, version, position, updated_at, closed_at, agent_id, run_id, attempt, postponed_until,
+         requested_until, postpones, handovers, losses, cause, reason, senders) = (
+        SELECT status, lane, version, position, updated_at, closed_at, agent_id, run_id, attempt, postponed_until,
+               requested_until, postpones, handovers, losses, cause, reason, senders
+        FROM jsonb_populate_record(NULL::queues_case, %(cases)s::jsonb -> kase.id::text)
+    )
+    WHERE id = ANY(%(case_ids)s::uuid[])
 ), contents AS (
     UPDATE queues_casecontent AS content
-    SET data = new.data, received = coalesce(content.received, content.data), search = to_tsvector('simple', new.search)
-    FROM json_to_recordset(%(contents)s::json) AS new (case_id uuid, data text, search text)
-    WHERE content.case_id = new.case_id AND new.case_id IS NOT DISTINCT FROM new.case_id
+    SET received = coalesce(received, data), (data, search) = (
+        SELECT data, to_tsvector('simple', search)
+        FROM jsonb_to_record(%(contents)s::jsonb -> content.case_id::text) AS new (data text, search text)
+    )
+    WHERE case_id = ANY(%(content_ids)s::uuid[])
 ), runs AS (
     UPDATE agents_run AS run
-    SET status = new.status, ended_at = new.ended_at, receipt = new.receipt
-    FROM json_to_recordset(%(runs)s::json) AS new (id uuid, status text, ended_at timestamptz, receipt text)
-    WHERE run.id = new.id AND new.id IS NOT DISTINCT FROM new.id
+    SET (status, ended_at, receipt) = (
+        SELECT status, ended_at, receipt FROM jsonb_populate_record(NULL::agents_run, %(runs)s::jsonb -> run.id::text)
+    )
+    WHERE id = ANY(%(run_ids)s::uuid[])
 ), events AS (
     INSERT INTO queues_event SELECT * FROM json_populate_recordset(NULL::queues_event, %(events)s::json)
 )
