@@ -3,9 +3,17 @@
 import json
 from collections.abc import Callable
 from decimal import Decimal
-from typing import Any
+from typing import Any, cast
 
-from pydantic_ai import ModelMessage, ModelRequest, ModelResponse, SystemPromptPart, ToolCallPart, ToolReturnPart
+from pydantic_ai import (
+    ModelMessage,
+    ModelMessagesTypeAdapter,
+    ModelRequest,
+    ModelResponse,
+    SystemPromptPart,
+    ToolCallPart,
+    ToolReturnPart,
+)
 from pydantic_ai.direct import model_request
 from pydantic_ai.models import ModelRequestParameters
 from pydantic_ai.tools import ToolDefinition
@@ -28,6 +36,14 @@ from queues.vocabulary import Cause
 REMINDERS = 2
 CALLS_PER_REPLY = 50
 RESULT_CHARS = 100_000
+
+
+def _storable_reply(reply: ModelResponse) -> ModelResponse:
+    """A lone surrogate could be neither stored nor sent back to the model."""
+    text = json.dumps(ModelMessagesTypeAdapter.dump_python([reply]), default=str).encode()
+    if (mended := jsontext.replace_unstorable(text)) != text:
+        [reply] = cast(list[ModelResponse], ModelMessagesTypeAdapter.validate_json(mended))
+    return reply
 
 
 def _arguments(call: ToolCallPart) -> object:
@@ -81,8 +97,8 @@ class ModelRun:
                 )
             except Exception as error:
                 return providers.settlement_for(error, self.hold, self.endpoint)
-            self.messages.append(reply)
-            said = storable(reply.text or "")
+            self.messages.append(reply := _storable_reply(reply))
+            said = reply.text or ""
             await self._note(
                 Step.Kind.REPLY,
                 {"text": said},

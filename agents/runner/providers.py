@@ -19,6 +19,8 @@ from core.text import clip, storable
 from queues.vocabulary import Cause
 
 REPLY_SECONDS = 600
+# Anthropic needs a cap on each reply.
+ANTHROPIC_REPLY_TOKENS = 8_192
 OUTAGE_POSTPONE = timedelta(minutes=1)
 LONGEST_OUTAGE_POSTPONE = timedelta(hours=1)
 PASSING = (
@@ -55,9 +57,8 @@ def model_for(endpoint: Endpoint) -> Model:
         from pydantic_ai.providers.anthropic import AnthropicProvider
 
         base_url = endpoint.url.rstrip("/").removesuffix("/v1")
-        return AnthropicModel(
-            endpoint.model, provider=AnthropicProvider(api_key=secret, base_url=base_url, http_client=client)
-        )
+        anthropic = AnthropicProvider(api_key=secret, base_url=base_url, http_client=client)
+        return AnthropicModel(endpoint.model, provider=anthropic, settings={"max_tokens": ANTHROPIC_REPLY_TOKENS})
 
     from pydantic_ai.models.openai import OpenAIChatModel
     from pydantic_ai.providers.openai import OpenAIProvider

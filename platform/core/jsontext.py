@@ -55,15 +55,19 @@ def loads(text: str | bytes) -> Any:
     return _decode(text)
 
 
+def replace_unstorable(raw: bytes, stand_in: bytes = rb"\ufffd") -> bytes:
+    if not _SUSPECT_ESCAPE.search(raw):
+        return raw
+    return _UNSTORABLE_ESCAPE.sub(lambda match: stand_in if match[1] else match[0], raw)
+
+
 def read_untrusted(raw: bytes, *, substitute: bool = False) -> Any:
     """Read JSON from outside, or raise ValueError with a sentence.
 
     PostgreSQL can store neither NUL nor a lone surrogate. With `substitute` both become U+FFFD; without it both
     become NUL, which validation refuses by field name.
     """
-    if _SUSPECT_ESCAPE.search(raw):
-        stand_in = rb"\ufffd" if substitute else rb"\u0000"
-        raw = _UNSTORABLE_ESCAPE.sub(lambda match: stand_in if match[1] else match[0], raw)
+    raw = replace_unstorable(raw) if substitute else replace_unstorable(raw, rb"\u0000")
     try:
         return _decode(raw.removeprefix(b"\xef\xbb\xbf"))
     except RecursionError:

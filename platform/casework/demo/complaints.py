@@ -18,7 +18,11 @@ SAMPLES = (
     ("Thirty-day refund limit is unfair", "Your refund policy gives 30 days, but delivery alone took 25.", None),
     ("Billed for seats we removed", "We removed twelve seats in spring and were billed ${amount} for them.", LARGE),
     ("Cannot log in since the update", "Nobody on our team can log in from the phone app.", None),
-    ("Discount missing from my invoice", "The agreed discount is missing, so the invoice is ${amount} too high.", SMALL),
+    (
+        "Discount missing from my invoice",
+        "The agreed discount is missing, so the invoice is ${amount} too high.",
+        SMALL,
+    ),
     ("Not happy", "This is not what I expected at all.", None),
 )
 
