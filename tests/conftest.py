@@ -1,3 +1,5 @@
+from contextlib import closing
+
 import pytest
 from django.db import connection
 
@@ -5,6 +7,7 @@ from casework import places, startup
 from casework.localdb.cluster import Cluster
 from tests.support.database import empty_tables
 from tests.support.processes import Processes, Server
+from tests.support.scripted_model import ScriptedModel
 from tests.support.tenants import Tenant
 
 
@@ -39,6 +42,12 @@ def acme():
 def outsider():
     """The owner of another workspace."""
     return Tenant.create("rival")
+
+
+@pytest.fixture
+def model():
+    with closing(ScriptedModel()) as model:
+        yield model
 
 
 @pytest.fixture(scope="module")
