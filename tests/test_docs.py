@@ -1,0 +1,36 @@
+import os
+import re
+import subprocess
+from pathlib import Path
+
+import pytest
+
+ROOT = Path(__file__).parents[1]
+PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+
+
+def samples(page, language):
+    return re.findall(rf"```{language}\n(.*?)```", page.read_text(), re.DOTALL)
+
+
+@pytest.mark.parametrize("page", [page for page in PAGES if samples(page, "yaml")], ids=lambda page: page.name)
+def test_the_process_files_in_the_docs_apply(acme, model, page):
+    model.connect(acme)
+
+    for sample in samples(page, "yaml"):
+        assert acme.apply(sample)["changed"]
+
+
+def test_the_worker_in_the_docs_completes_its_case(live):
+    [script] = samples(ROOT / "docs/workers.md", "sh")
+
+    environment = os.environ | {"CASEWORK_URL": live.url, "CASEWORK_API_KEY": live.key}
+    subprocess.run(["bash", "-ec", script], env=environment, check=True)
+
+    assert live.counts() == {"completed": 1}
+
+
+def test_links_between_pages_lead_somewhere():
+    for page in PAGES:
+        for target in re.findall(r"\]\((?!http)([^)#]+)", page.read_text()):
+            assert (page.parent / target).exists(), (page.name, target)
