@@ -1,1 +1,27 @@
-urlpatterns = []
+from django.contrib.auth.views import LogoutView
+from django.urls import include, path
+
+from casework.console.pages import accounts, agent, case, home, imports, process, queue, run, value
+
+in_workspace = [
+    path("", home.HomePage.as_view(), name="home"),
+    path("queues/<slug:slug>/", queue.QueuePage.as_view(), name="queue"),
+    path("cases/<uuid:id>/", case.CasePage.as_view(), name="case"),
+    path("cases/<uuid:id>/data/", value.CaseDataPage.as_view(), name="case-data"),
+    path("cases/<uuid:id>/events/<int:seq>/", value.EventDetailPage.as_view(), name="event-detail"),
+    path("runs/<uuid:id>/", run.RunPage.as_view(), name="run"),
+    path("runs/<uuid:id>/steps/<int:number>/", value.StepDetailPage.as_view(), name="step-detail"),
+    path("agents/<slug:slug>/", agent.AgentPage.as_view(), name="agent"),
+    path("imports/<uuid:id>/", imports.ImportPage.as_view(), name="import"),
+    path("process/", process.ProcessPage.as_view(), name="process"),
+]
+
+urlpatterns = [
+    path("", accounts.workspaces, {"choose": False}),
+    path("workspaces/", accounts.workspaces, {"choose": True}, name="workspaces"),
+    path("sign-in/", accounts.SignIn.as_view(), name="sign-in"),
+    path("sign-in/<slug:token>/", accounts.SignInByLink.as_view(), name="sign-in-link"),
+    path("sign-out/", LogoutView.as_view(), name="sign-out"),
+    path("password/", accounts.Password.as_view(), name="password"),
+    path("w/<slug:workspace>/", include(in_workspace)),
+]

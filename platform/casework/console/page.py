@@ -1,0 +1,113 @@
+from collections.abc import Callable, Mapping, Sequence
+from functools import cached_property
+from typing import Any, ClassVar
+from uuid import UUID
+
+from django.contrib.auth.views import redirect_to_login
+from django.http import HttpRequest, HttpResponse, HttpResponseBase
+from django.shortcuts import redirect, render
+from django.urls import reverse
+from django.utils.cache import add_never_cache_headers
+from django.views import View
+
+from agents.models import Agent
+from casework.console.forms import ActionForm
+from casework.console.live.regions import Region
+from core.errors import Problem
+from core.validation import Schema, parse
+from queues.models import Queue
+from workspaces.actor import Actor
+from workspaces.models import User
+from workspaces.roles import Permission
+
+
+class Page(View):
+    """A page of one workspace, which its templates know as `page`.
+
+    A socket makes the page afresh for every refresh, so whatever it reads is read with the viewer's rights.
+    """
+
+    template: ClassVar[str]
+    # By name. A POST names one in its `action` field, and the method `on_<name>` carries it out.
+    form_classes: ClassVar[Mapping[str, type[ActionForm]]] = {}
+    # By region, the rows that the viewer is looking at. Only a socket knows them.
+    held: Mapping[str, Sequence[UUID]] = {}
+
+    def load(self) -> None:
+        """Find what the address names, in `self.kwargs`, through `self.actor`."""
+
+    def topics(self) -> list[str]:
+        """The hints that should refresh this page's regions."""
+        return []
+
+    def regions(self) -> dict[str, Region]:
+        return {}
+
+    def open_for(self, user: User) -> None:
+        self.actor = Actor.signed_in(user, self.kwargs["workspace"])
+        self.workspace = self.actor.workspace
+        self.load()
+
+    def dispatch(self, request: HttpRequest, *args: Any, **kwargs: Any) -> HttpResponseBase:
+        if not request.user.is_authenticated:
+            return redirect_to_login(request.get_full_path())
+        self.open_for(request.user)
+        response = super().dispatch(request)
+        add_never_cache_headers(response)
+        return response
+
+    def get(self, request: HttpRequest) -> HttpResponse:
+        return self.render()
+
+    def post(self, request: HttpRequest) -> HttpResponse:
+        action = request.POST.get("action", "")
+        if action not in self.form_classes:
+            raise Problem("This page has no such action.")
+        self.actor.require(self.form_classes[action].permission)
+        form = self.forms[action] = self.form_classes[action](action, request.POST, request.FILES)
+        if not form.is_valid():
+            return self.render(400)
+        carry_out: Callable[[ActionForm], str] = getattr(self, f"on_{action}")
+        try:
+            return redirect(carry_out(form))
+        except Problem as problem:
+            form.refuse(problem)
+            return self.render(problem.status)
+
+    def render(self, status: int = 200) -> HttpResponse:
+        return render(self.request, self.template, {"page": self}, status=status)
+
+    def query(self, schema: type[Schema]) -> Schema:
+        """Blank and unknown parameters are ignored: forms send the first, and mail programs add the second."""
+        given = self.request.GET.dict()
+        return parse(schema, {name: given[name] for name in schema.model_fields if given.get(name)})
+
+    def url(self, name: str, *args: object) -> str:
+        return reverse(name, args=[self.workspace.slug, *args])
+
+    @cached_property
+    def forms(self) -> dict[str, ActionForm]:
+        """The forms that the viewer may send."""
+        return {name: form(name) for name, form in self.form_classes.items() if self.actor.may(form.permission)}
+
+    @cached_property
+    def may(self) -> dict[str, bool]:
+        return {permission.name: self.actor.may(permission) for permission in Permission}
+
+    @cached_property
+    def queues(self) -> list[Queue]:
+        return list(self.actor.visible(Queue).order_by("name", "slug"))
+
+    @cached_property
+    def agents(self) -> list[Agent]:
+        return list(self.actor.visible(Agent).order_by("name", "slug"))
+
+    @cached_property
+    def agents_by_id(self) -> dict[UUID | None, Agent]:
+        return {agent.id: agent for agent in self.agents}
+
+    @cached_property
+    def names(self) -> dict[tuple[str, str], str]:
+        """By route and slug."""
+        queues = {("queue", queue.slug): queue.name for queue in self.queues}
+        return queues | {("agent", agent.slug): agent.name for agent in self.agents}

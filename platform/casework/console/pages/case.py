@@ -1,0 +1,94 @@
+from functools import cached_property
+
+from django import forms
+
+from agents.engine.intervening import cancel_case, retry_case
+from agents.models import Agent
+from casework.console.case_rows import case_rows
+from casework.console.forms import ActionForm, Text
+from casework.console.live.regions import Block, Log, Region
+from casework.console.page import Page
+from casework.console.pages.queue import consumer_of
+from casework.console.timeline import Stretch, timeline_entries
+from core import limits
+from core.jsontext import JsonObject
+from queues import topics
+from queues.models import Case, CaseContent, Event, Queue
+from queues.vocabulary import Priority
+from workspaces.roles import Permission
+
+CHILDREN_SHOWN = 50
+
+
+class InterventionForm(ActionForm):
+    permission = Permission.OPERATE
+
+    reason = Text(
+        max_length=limits.NOTE_CHARS,
+        widget=forms.Textarea({"rows": 3, "autofocus": True}),
+        help_text="Optional. It goes on the timeline.",
+    )
+
+
+class CasePage(Page):
+    template = "console/case/page.html"
+    form_classes = {"cancel": InterventionForm, "retry": InterventionForm}
+
+    def load(self) -> None:
+        self.case = self.actor.find(Case, id=self.kwargs["id"])
+        self.stretch = self.query(Stretch)
+
+    def topics(self) -> list[str]:
+        return [topics.case(self.case.id)]
+
+    def regions(self) -> dict[str, Region]:
+        return {
+            "state": Block("console/case/state.html"),
+            "data": Block("console/case/data.html", self.case.version),
+            "facts": Block("console/case/facts.html", self.case.version),
+            "family": Block("console/case/family.html"),
+            "timeline": Log("console/events/entry.html", self.case.version, self._entries, self.stretch.until),
+        }
+
+    def _entries(self, after: int, last: int) -> list[JsonObject]:
+        events = self.actor.visible(Event).filter(case_id=self.case.id, seq__gt=after, seq__lte=last)
+        return timeline_entries(self, events.order_by("seq"))
+
+    @cached_property
+    def content(self) -> CaseContent:
+        """Its data, which may be a megabyte, is read only when a template asks."""
+        return self.actor.visible(CaseContent).defer("data", "received", "search").get(case=self.case)
+
+    @cached_property
+    def queue(self) -> Queue:
+        return self.actor.find(Queue, id=self.case.queue_id)
+
+    @cached_property
+    def agent(self) -> Agent | None:
+        """Who has the case, had it last, or is to get it."""
+        if self.case.agent_id or self.case.closed_at:
+            return self.agents_by_id.get(self.case.agent_id)
+        return consumer_of(self, self.queue)
+
+    @property
+    def priority(self) -> str:
+        return Priority(self.case.priority).name.title()
+
+    @cached_property
+    def parent(self) -> list[JsonObject]:
+        parent_id = self.content.parent_id
+        return case_rows(self, list(self.actor.visible(Case).filter(id=parent_id))) if parent_id else []
+
+    @cached_property
+    def children(self) -> JsonObject:
+        children = self.actor.visible(Case).filter(content__parent_id=self.case.id).order_by("id")
+        rows = case_rows(self, list(children[:CHILDREN_SHOWN]))
+        return {"rows": rows, "unlisted": children.count() - len(rows) if len(rows) == CHILDREN_SHOWN else 0}
+
+    def on_cancel(self, form: InterventionForm) -> str:
+        cancel_case(actor=self.actor, case=self.case, **form.filled())
+        return self.request.path
+
+    def on_retry(self, form: InterventionForm) -> str:
+        retry_case(actor=self.actor, case=self.case, **form.filled())
+        return self.request.path

@@ -1,0 +1,96 @@
+from functools import cached_property
+from uuid import UUID
+
+from django.contrib import messages
+from django.http import QueryDict
+
+from agents.engine.adding import add_cases
+from agents.models import Agent
+from casework.console.case_rows import case_rows
+from casework.console.live.regions import Block, Region, Rows
+from casework.console.page import Page
+from casework.console.pages.adding import AddCaseForm
+from casework.console.pages.imports import ImportForm
+from core.jsontext import JsonObject
+from core.validation import Id
+from queues import topics
+from queues.counts import counts
+from queues.finding import CaseFilter, find_cases
+from queues.models import Case, Queue
+
+PAGE_SIZE = 50
+
+
+class Listing(CaseFilter):
+    before: Id | None = None
+
+
+def consumer_of(page: Page, queue: Queue) -> Agent | None:
+    return page.actor.visible(Agent).filter(assignments__queue=queue, assignments__trigger=True).first()
+
+
+class QueuePage(Page):
+    template = "console/queue/page.html"
+    form_classes = {"add": AddCaseForm, "import": ImportForm}
+
+    def load(self) -> None:
+        self.queue = self.actor.find(Queue, slug=self.kwargs["slug"])
+        self.listing = self.query(Listing)
+
+    def topics(self) -> list[str]:
+        return [topics.queue(self.queue.id)]
+
+    def regions(self) -> dict[str, Region]:
+        return {
+            "consumer": Block("console/queue/consumer.html"),
+            "tabs": Block("console/queue/tabs.html"),
+            "cases": Rows("components/case_row.html", *self._rows),
+            "pager": Block("console/queue/pager.html"),
+        }
+
+    @cached_property
+    def parameters(self) -> QueryDict:
+        """What links within the list carry along."""
+        parameters = QueryDict(mutable=True)
+        parameters.update(self.listing.model_dump(mode="json", exclude_none=True))
+        return parameters
+
+    @cached_property
+    def consumer(self) -> Agent | None:
+        return consumer_of(self, self.queue)
+
+    @cached_property
+    def tabs(self) -> list[tuple[str | None, int]]:
+        by_status = counts([self.queue.id])[self.queue.id]
+        return [(None, sum(by_status.values())), *by_status.items()]
+
+    @cached_property
+    def older(self) -> UUID | None:
+        """Where the next page starts: after the last row on screen, though the list may have moved on."""
+        if held := self.held.get("cases"):
+            return held[-1] if find_cases(self.actor, self.queue, self.listing, limit=1, before=held[-1]) else None
+        return self._found[PAGE_SIZE - 1].id if len(self._found) > PAGE_SIZE else None
+
+    @cached_property
+    def _found(self) -> list[Case]:
+        return find_cases(self.actor, self.queue, self.listing, limit=PAGE_SIZE + 1, before=self.listing.before)
+
+    @cached_property
+    def _rows(self) -> tuple[list[JsonObject], list[JsonObject]]:
+        listed = self._found[:PAGE_SIZE]
+        left = set(self.held.get("cases", ())) - {case.id for case in listed}
+        held = self.actor.visible(Case).filter(queue=self.queue, id__in=left)
+        rows = case_rows(self, [*listed, *held])
+        return [row for row in rows if row["id"] not in left], [row for row in rows if row["id"] in left]
+
+    def on_add(self, form: AddCaseForm) -> str:
+        [added] = add_cases(actor=self.actor, queue=self.queue, cases=[form.new_case()])
+        if added.created:
+            messages.success(self.request, "The case is added.")
+        else:
+            differs = " Your data differs from it, and is noted on its timeline." if added.data_differs else ""
+            messages.warning(self.request, f"Nothing was added: this case already has that key.{differs}")
+        return self.url("case", added.id)
+
+    def on_import(self, form: ImportForm) -> str:
+        return self.url("import", form.start(self.actor, self.queue).id)

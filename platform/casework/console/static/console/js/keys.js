@@ -1,0 +1,18 @@
+const STEPS = { j: 1, k: -1 };
+
+document.addEventListener("keydown", (event) => {
+  const { key, target } = event;
+  const commanded = event.ctrlKey || event.metaKey;
+  if (key === "Enter" && commanded) return target.form?.requestSubmit();
+  if (commanded || event.altKey || target.closest("input, textarea, select, dialog")) return;
+
+  const control = [...document.querySelectorAll("[aria-keyshortcuts]")].find((each) => each.ariaKeyShortcuts === key);
+  if (control) {
+    event.preventDefault();
+    control.focus();
+    control.click();
+  } else if (key in STEPS) {
+    const links = [...document.querySelectorAll("main [data-row-link]")];
+    links[Math.max(0, links.indexOf(document.activeElement) + STEPS[key])]?.focus();
+  }
+});
