@@ -90,10 +90,13 @@ class ModelRun:
         most_steps, reminders = self.hold.setup.spec.max_steps or 0, 0
         for _ in range(most_steps):
             try:
+                # Small models write their calls as text. Once reminded, a model is made to call, where it can be.
                 reply = await model_request(
                     providers.model_for(self.endpoint),
                     self.messages,
-                    model_request_parameters=ModelRequestParameters(function_tools=definitions),
+                    model_request_parameters=ModelRequestParameters(
+                        function_tools=definitions, allow_text_output=not reminders
+                    ),
                 )
             except Exception as error:
                 return providers.settlement_for(error, self.hold, self.endpoint)

@@ -108,6 +108,7 @@ def test_a_model_that_calls_nothing_is_reminded_then_failed_with_its_transcript_
 
     assert (case["status"], case["cause"]) == ("failed", "no_ending")
     assert "All done" in case["reason"]
+    assert [heard.body["tool_choice"] for heard in model.heard] == ["auto", "required", "required"]
     run = last_run(live, case)
     assert [step["kind"] for step in run["transcript"]] == ["reply", "reminder", "reply", "reminder", "reply"]
     assert (run["input_tokens"], run["output_tokens"], run["cost"]) == (3000, 300, 0.00063)
