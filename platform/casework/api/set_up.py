@@ -7,16 +7,13 @@ from django.http import HttpResponse
 from pydantic import Field
 from rest_framework.request import Request
 
-from agents.connections.models import Connection
-from agents.connections.saving import describe_connection, save_connection
-from agents.connections.specs import ModelConnection
 from agents.describing import describe_agent
 from agents.models import Agent, Assignment
 from casework.api.base import Endpoint, reply
 from casework.api.paging import paged_by_slug
 from casework.designer.applying import apply_process
 from core.jsontext import JsonObject
-from core.validation import Input, Slug, parse
+from core.validation import Input
 from queues.counts import counts
 from queues.defining import settings_of
 from queues.models import Queue
@@ -70,22 +67,3 @@ class AgentsEndpoint(Endpoint):
 class AgentEndpoint(Endpoint):
     def get(self, request: Request, slug: str) -> HttpResponse:
         return reply(describe_agent(self.actor.find(Agent, slug=slug)))
-
-
-class ConnectionsEndpoint(Endpoint):
-    def get(self, request: Request) -> HttpResponse:
-        return paged_by_slug(self, self.actor.visible(Connection), lambda rows: list(map(describe_connection, rows)))
-
-
-class NewSlug(Input):
-    slug: Slug
-
-
-class ConnectionEndpoint(Endpoint):
-    def get(self, request: Request, slug: str) -> HttpResponse:
-        return reply(describe_connection(self.actor.find(Connection, slug=slug)))
-
-    def put(self, request: Request, slug: str) -> HttpResponse:
-        slug = parse(NewSlug, {"slug": slug}).slug
-        connection, created = save_connection(actor=self.actor, slug=slug, spec=self.body(ModelConnection))
-        return reply(describe_connection(connection), 201 if created else 200)

@@ -3,7 +3,7 @@ from typing import Any
 from django.urls import path, re_path
 from rest_framework.request import Request
 
-from casework.api import cases, runs, set_up
+from casework.api import cases, connections, runs, set_up
 from casework.api.base import Endpoint
 from core.errors import NotFound
 
@@ -16,8 +16,8 @@ class NoSuchEndpoint(Endpoint):
 ROUTES: dict[str, type[Endpoint]] = {
     "workspace": set_up.WorkspaceEndpoint,
     "process": set_up.ProcessEndpoint,
-    "connections": set_up.ConnectionsEndpoint,
-    "connections/<slug:slug>": set_up.ConnectionEndpoint,
+    "connections": connections.ConnectionsEndpoint,
+    "connections/<slug:slug>": connections.ConnectionEndpoint,
     "queues": set_up.QueuesEndpoint,
     "queues/<slug:slug>": set_up.QueueEndpoint,
     "queues/<slug:slug>/cases": cases.QueueCasesEndpoint,
