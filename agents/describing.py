@@ -2,12 +2,13 @@
 
 from collections import defaultdict
 from collections.abc import Collection, Sequence
+from decimal import Decimal
 from uuid import UUID
 
 from agents.engine.state import CaseState
-from agents.models import Agent, Run, Step
+from agents.models import Agent, Call, Revision, Run, Step
 from agents.setups import agent_slug, queue_slug, setup_of
-from core.jsontext import JsonObject
+from core.jsontext import JsonObject, trimmed
 from queues.models import Case, CaseContent, Event
 from queues.vocabulary import EventType, Priority
 
@@ -73,12 +74,28 @@ def describe_event(event: Event) -> JsonObject:
 def notes_on(case_ids: Collection[UUID]) -> dict[UUID, list[JsonObject]]:
     """What earlier runs and people wrote on each case, oldest first: notes, and reasons for postponing or failing."""
     notes: defaultdict[UUID, list[JsonObject]] = defaultdict(list)
-    silent = (EventType.CREATED, EventType.DUPLICATED, EventType.RUN_STARTED, EventType.RUN_ADDED_CASES)
+    silent = (
+        EventType.CREATED,
+        EventType.DUPLICATED,
+        EventType.RUN_STARTED,
+        EventType.RUN_ADDED_CASES,
+        EventType.AGENT_PAUSED,
+        EventType.CALL_FINISHED,
+    )
     for event in Event.objects.filter(case_id__in=case_ids).exclude(type__in=silent).order_by("case_id", "seq"):
-        if text := "\n".join(event.detail[field] for field in ("reason", "note") if field in event.detail):
+        said = [event.detail[field] for field in ("reason", "note") if field in event.detail]
+        if event.type == EventType.REQUEST_CLOSED:
+            said = [f"{event.detail['title']} ({event.detail['status']}) {event.detail['answer']}".strip()]
+        if text := "\n".join(said):
             author = event.actor or (event.agent_id and agent_slug(event.agent_id))
             notes[event.case_id].append({"at": event.at, "by": author, "event": event.type, "text": text})
     return {case_id: notes[case_id][-NOTES_SHOWN:] for case_id in case_ids}
+
+
+def describe_call(call: Call) -> JsonObject:
+    fields = ("id", "step", "connection", "tool", "arguments", "status", "result", "idempotency_key", "finished_at")
+    described = {field: getattr(call, field) for field in fields}
+    return described | {"error": call.error or None, "request": call.request_id, "at": call.created_at}
 
 
 def describe_run(run: Run) -> JsonObject:
@@ -97,13 +114,23 @@ def describe_run(run: Run) -> JsonObject:
         "lease_expires_at": None if run.ended_at else run.lease_expires_at,
         "input_tokens": sum(step.input_tokens for step in steps),
         "output_tokens": sum(step.output_tokens for step in steps),
-        "cost": sum(costs) if costs else None,
+        "cost": trimmed(sum(costs, Decimal())) if costs else None,
         "transcript": [{"kind": step.kind, "at": step.created_at} | step.content for step in steps],
+        "calls": [describe_call(call) for call in run.calls.order_by("id")],
     }
 
 
 def describe_agent(agent: Agent) -> JsonObject:
-    assert agent.live_revision_id
+    """Its live set-up. An agent that has only a draft has no revision."""
+    state = {"name": agent.name, "paused": agent.paused_at is not None, "paused_reason": agent.paused_reason or None}
+    if agent.live_revision_id is None:
+        return {"slug": agent.slug, "revision": None, "kind": agent.kind} | state
     setup = setup_of(agent.live_revision_id)
     wiring = setup.spec.model_dump(include={"consumes", "adds_to", "hands_over_to"})
-    return {"slug": agent.slug, "revision": setup.number} | setup.spec.stored() | wiring | {"name": agent.name}
+    return {"slug": agent.slug, "revision": setup.number} | setup.spec.stored() | wiring | state
+
+
+def describe_revision(revision: Revision, agent: Agent) -> JsonObject:
+    state = "live" if revision.id == agent.live_revision_id else "past" if revision.published_at else "draft"
+    fields = ("id", "author", "source", "created_at", "spec")
+    return {"number": revision.number or None, "state": state} | {field: getattr(revision, field) for field in fields}

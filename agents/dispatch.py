@@ -4,20 +4,16 @@ import logging
 import time
 from uuid import UUID
 
-from agents.engine import claiming, settling
-from agents.engine.ledger import RunOver
-from agents.rules.deciding import decide
-from agents.specs import Kind
+from agents.engine import claiming
+from agents.rules.deciding import decide, settle_rules
+from agents.specs import DISPATCHED
 from core import db
-from core.errors import Problem
 from core.live import hints
-from queues.vocabulary import Cause
 
 logger = logging.getLogger(__name__)
 
 PASS_SECONDS = 0.25
 BATCH = 100
-OUTAGE_SECONDS = 8
 
 # When this process last served each workspace and agent.
 _served_at: dict[UUID, float] = {}
@@ -48,23 +44,12 @@ def dispatch_pass() -> int:
 def _serve(agent_id: UUID) -> int:
     try:
         # The claim commits before any rule is evaluated, or a case that crashes us would block its agent for ever.
-        batch = claiming.claim(agent_id=agent_id, kinds=(Kind.RULES, Kind.MODEL), limit=BATCH)
-        if batch is not None and batch.setup.spec.kind == Kind.RULES:
-            _settle([decide(batch, claimed) for claimed in batch.cases])
+        batch = claiming.claim(agent_id=agent_id, kinds=DISPATCHED, limit=BATCH)
+        if batch is not None and batch.contents:
+            settle_rules([decide(batch, claimed) for claimed in batch.cases])
     except db.OUTAGE_ERRORS:
         raise
     except Exception:
         logger.exception("Could not serve agent %s", agent_id)
         return 0
-    return len(batch.cases) if batch else 0
-
-
-def _settle(settlements: list[settling.Settlement]) -> None:
-    results = db.outlasting(OUTAGE_SECONDS, lambda: settling.settle(settlements))
-    failures = [
-        settling.Settlement.failure(each.hold, Cause.RULE_ERROR, f"Rule {each.rule} was refused. {result.detail}")
-        for each, result in zip(settlements, results, strict=True)
-        if isinstance(result, Problem) and not isinstance(result, RunOver)
-    ]
-    if failures:
-        db.outlasting(OUTAGE_SECONDS, lambda: settling.settle(failures))
+    return len(batch.cases) + len(batch.resumed) if batch else 0

@@ -1,14 +1,16 @@
 """Making agents' set-ups live: a new revision each, and the assignments that follow from it."""
 
 from collections.abc import Iterator, Mapping
+from typing import Any
 
-from django.db.models import Max
+from django.db.models import Max, QuerySet
 
 from agents.checking import Faults, Surroundings, agent_faults
 from agents.connections.models import Connection
 from agents.engine.ledger import announce_lanes
-from agents.models import Agent, Assignment, Revision
-from agents.specs import AgentSpec
+from agents.models import Agent, Assignment, Document, Revision, Run, Source
+from agents.requests.reconsidering import reconsider_requests
+from agents.specs import DISPATCHED, AgentSpec
 from core import db, jsontext
 from core.clock import Now
 from core.live import hints
@@ -17,18 +19,18 @@ from queues import topics
 from queues.models import Queue
 from workspaces import audit
 from workspaces.actor import Actor
-from workspaces.models import Workspace
+from workspaces.models import Team, Workspace
 from workspaces.roles import Permission
 from workspaces.workspaces import name_from_slug
 
 
 class CannotPublish(Exception):
-    """Each fault's path starts with its agent's slug."""
+    """Each fault's path starts with its agent's slug. `conflict` is the code of a refusal that can be overridden."""
 
-    def __init__(self, faults: list[tuple[Path, str]], *, trigger_conflict: bool = False) -> None:
+    def __init__(self, faults: list[tuple[Path, str]], *, conflict: str = "") -> None:
         super().__init__(faults)
         self.faults = faults
-        self.trigger_conflict = trigger_conflict
+        self.conflict = conflict
 
 
 def lock_set_up(actor: Actor) -> None:
@@ -38,26 +40,34 @@ def lock_set_up(actor: Actor) -> None:
 
 
 @db.atomic
-def publish_agents(*, actor: Actor, specs: Mapping[str, AgentSpec], replace_trigger: bool = False) -> dict[str, str]:
+def publish_agents(
+    *, actor: Actor, specs: Mapping[str, AgentSpec], source: Source, replace_trigger: bool = False, force: bool = False
+) -> dict[str, str]:
     """Publish together, since agents name each other. Returns "created", "updated" or "unchanged" by slug.
 
     With `replace_trigger`, another agent that has the trigger on a consumed queue loses it, in a revision of its own.
+    A file overwrites what was last published from the editor only with `force`.
     """
     lock_set_up(actor)
     agents = {agent.slug: agent for agent in actor.visible(Agent).select_related("live_revision")}
     live = {slug: AgentSpec.model_validate(a.live_revision.spec) for slug, a in agents.items() if a.live_revision}
     queues = {queue.slug: queue for queue in actor.visible(Queue)}
-    around = Surroundings(queues, live | dict(specs), set(actor.visible(Connection).values_list("slug", flat=True)))
-    if faults := [((slug, *path), text) for slug in specs for path, text in agent_faults(slug, specs[slug], around)]:
+    around = surroundings(actor, live | dict(specs))
+    faults = [((slug, *path), text) for slug in specs for path, text in agent_faults(slug, specs[slug], around)]
+    if faults := faults or [
+        fault for slug in specs if slug in live for fault in _kind_change(agents[slug], specs[slug])
+    ]:
         raise CannotPublish(faults)
+    if source == Source.FILE and not force and (edits := list(_later_edits(agents, specs))):
+        raise CannotPublish(edits, conflict="edited_since")
     others = {slug: spec for slug, spec in live.items() if slug not in specs}
     if conflicts := list(_trigger_conflicts(specs, {} if replace_trigger else others)):
-        raise CannotPublish(conflicts, trigger_conflict=True)
+        raise CannotPublish(conflicts, conflict="trigger_conflict")
 
     wanted = {**specs, **dict(_without_triggers(others, {q for spec in specs.values() for q in spec.consumes}))}
     outcomes = {slug: _outcome(live.get(slug), spec) for slug, spec in wanted.items()}
     changed = {
-        slug: _add_revision(actor, agents.get(slug), slug, wanted[slug])
+        slug: _add_revision(actor, agents.get(slug), slug, wanted[slug], source)
         for slug in sorted(wanted)
         if outcomes[slug] != "unchanged"
     }
@@ -72,9 +82,34 @@ def publish_agents(*, actor: Actor, specs: Mapping[str, AgentSpec], replace_trig
         )
         for queue in names
     )
+    for slug, agent in changed.items():
+        reconsider_requests(agent, wanted[slug])
     announce_lanes({agent.id for agent in changed.values()})
     hints.send(hints.Audience.WEB, [topics.workspace(actor.workspace.id)])
     return outcomes
+
+
+def surroundings(actor: Actor, specs: Mapping[str, AgentSpec]) -> Surroundings:
+    named: list[QuerySet[Any]] = [actor.visible(Queue), actor.visible(Document), actor.visible(Team)]
+    queues, documents, teams = (set(rows.values_list("slug", flat=True)) for rows in named)
+    connections = {connection.slug: connection for connection in actor.visible(Connection)}
+    return Surroundings(actor.workspace.id, queues, specs, connections, documents, teams)
+
+
+def _kind_change(agent: Agent, spec: AgentSpec) -> Faults:
+    """Nobody would resume the runs of the old kind. The lock keeps a claim from starting one meanwhile."""
+    if agent.kind != spec.kind and not (agent.kind in DISPATCHED and spec.kind in DISPATCHED):
+        Agent.objects.select_for_update(no_key=True).get(id=agent.id)
+        if runs := Run.objects.filter(agent=agent, ended_at=None).count():
+            yield (agent.slug, "kind"), f"It has {runs} open runs as a {agent.kind} agent. Pause it, and let them end."
+
+
+def _later_edits(agents: Mapping[str, Agent], specs: Mapping[str, AgentSpec]) -> Faults:
+    for slug, spec in specs.items():
+        live = agents[slug].live_revision if slug in agents else None
+        if live and live.source == Source.EDITOR and _outcome(AgentSpec.model_validate(live.spec), spec) == "updated":
+            edit = f"{live.author} changed this agent in the editor (revision {live.number})."
+            yield (slug,), f"{edit} Put that change in the file, or overwrite it by applying with force=true."
 
 
 def _outcome(live: AgentSpec | None, wanted: AgentSpec) -> str:
@@ -102,21 +137,31 @@ def _without_triggers(agents: Mapping[str, AgentSpec], queues: set[str]) -> Iter
             yield slug, spec.model_copy(update={"consumes": [q for q in spec.consumes if q not in queues]})
 
 
-def _add_revision(actor: Actor, agent: Agent | None, slug: str, spec: AgentSpec) -> Agent:
-    assert spec.concurrency
-    agent = agent or Agent(workspace=actor.workspace, slug=slug)
-    before = agent.live_revision.spec if agent.live_revision else None
-    agent.name, agent.kind, agent.concurrency = spec.name or name_from_slug(slug), spec.kind, spec.concurrency
-    agent.save()
-    agent.live_revision = Revision.objects.create(
+def store_revision(actor: Actor, agent: Agent, spec: AgentSpec, source: Source, *, draft: bool) -> Revision:
+    """A draft has the number 0 until it is published."""
+    return Revision.objects.create(
         workspace=actor.workspace,
         agent=agent,
-        number=agent.revisions.aggregate(last=Max("number", default=0))["last"] + 1,
+        number=0 if draft else agent.revisions.aggregate(last=Max("number", default=0))["last"] + 1,
         kind=spec.kind,
         spec=spec.stored(),
         author=actor.name,
-        published_at=Now(),
+        source=source,
+        published_at=None if draft else Now(),
     )
+
+
+def copy_settings(agent: Agent, spec: AgentSpec) -> None:
+    assert spec.concurrency
+    agent.name, agent.kind, agent.concurrency = spec.name or name_from_slug(agent.slug), spec.kind, spec.concurrency
+    agent.save(update_fields=None if agent._state.adding else ["name", "kind", "concurrency"])
+
+
+def _add_revision(actor: Actor, agent: Agent | None, slug: str, spec: AgentSpec, source: Source) -> Agent:
+    agent = agent or Agent(workspace=actor.workspace, slug=slug)
+    before = agent.live_revision.spec if agent.live_revision else None
+    copy_settings(agent, spec)
+    agent.live_revision = store_revision(actor, agent, spec, source, draft=False)
     agent.save(update_fields=["live_revision"])
     audit.record(actor, "agent.published", agent.id, slug, before=before, after=spec.stored())
     return agent

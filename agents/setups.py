@@ -6,7 +6,7 @@ from functools import lru_cache
 from uuid import UUID
 
 from agents.models import Agent, Revision
-from agents.specs import AgentSpec
+from agents.specs import AgentSpec, Kind
 from queues.models import Queue
 
 
@@ -22,6 +22,8 @@ class Setup:
     lease: timedelta
     adds_to: dict[str, UUID]
     hands_over_to: dict[str, UUID]
+    # Whether a runner carries its runs, with a journal to resume from.
+    journaled: bool
 
 
 @lru_cache(maxsize=4_096)
@@ -42,7 +44,12 @@ def setup_of(revision_id: UUID) -> Setup:
         lease=spec.lease,
         adds_to=dict(queues.values_list("slug", "id")),
         hands_over_to=dict(targets.values_list("slug", "id")),
+        journaled=spec.kind == Kind.MODEL or any(rule.call for rule in spec.rules),
     )
+
+
+def live_setup(agent_id: UUID) -> Setup:
+    return setup_of(Agent.objects.values_list("live_revision_id", flat=True).get(id=agent_id))
 
 
 @lru_cache(maxsize=65_536)

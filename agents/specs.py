@@ -4,8 +4,9 @@ from datetime import timedelta
 from enum import StrEnum
 from typing import Annotated, Any, Self
 
-from pydantic import BeforeValidator, Field, model_validator
+from pydantic import Field, model_validator
 
+from agents.grants import Condition, Grant, Policy
 from core import limits
 from core.validation import FILLED, STORABLE, Duration, Input, Name, Slug
 from queues.data import Data
@@ -15,23 +16,22 @@ class Kind(StrEnum):
     RULES = "rules"
     WORKER = "worker"
     MODEL = "model"
+    PEOPLE = "people"
 
 
 DEFAULT_LEASE = {
     Kind.WORKER: timedelta(seconds=60),
     Kind.MODEL: timedelta(seconds=15),
     Kind.RULES: timedelta(seconds=10),
+    Kind.PEOPLE: timedelta(minutes=30),
 }
-DEFAULT_CONCURRENCY = {Kind.WORKER: 10, Kind.MODEL: 5, Kind.RULES: 50}
+DEFAULT_CONCURRENCY = {Kind.WORKER: 10, Kind.MODEL: 5, Kind.RULES: 50, Kind.PEOPLE: 100}
 DEFAULT_MAX_STEPS = 25
+DEFAULT_MAX_TIME = timedelta(minutes=30)
+# Casework claims for these itself. The others claim through the web process, when they ask.
+DISPATCHED = (Kind.RULES, Kind.MODEL)
 
 Template = Annotated[str, Field(max_length=limits.NOTE_CHARS), FILLED]
-Condition = Annotated[
-    str,
-    BeforeValidator(lambda value: str(value).lower() if isinstance(value, bool) else value),
-    Field(max_length=limits.EXPRESSION_CHARS),
-    FILLED,
-]
 
 
 class Complete(Input):
@@ -51,8 +51,16 @@ class Handover(Complete):
     to: Template
 
 
+class ToolCall(Input):
+    connection: Slug
+    tool: Name
+    args: Data = {}
+
+
 class Addition(Input):
     queue: Slug
+    # A list. One case is added for each item, which the other fields see as `row`.
+    for_each: Template | None = None
     title: Template
     data: Data = {}
     key: Template | None = None
@@ -66,6 +74,7 @@ ENDINGS = ("complete", "fail", "postpone", "handover")
 
 class Rule(Input):
     when: Condition | None = None
+    call: ToolCall | None = None
     set: Data = {}
     unset: list[Annotated[str, STORABLE]] = []
     add: list[Addition] = Field([], max_length=limits.BATCH)
@@ -110,7 +119,14 @@ class AgentSpec(Input):
     rules: list[Rule] = Field([], max_length=limits.RULES)
     connection: Slug | None = None
     procedure: Annotated[str, Field(max_length=limits.PROCEDURE_CHARS), FILLED] | None = None
+    documents: list[Slug] = []
+    tools: list[Grant] = Field([], max_length=limits.TOOLS)
+    # Who gets its questions, and a worker's requests that name nobody.
+    asks: Policy | None = None
+    complete_when: Condition | None = None
     max_steps: Annotated[int, Field(ge=1, le=1_000)] | None = None
+    max_time: Duration | None = None
+    team: Slug | None = None
 
     @model_validator(mode="after")
     def _fill_defaults(self) -> Self:
@@ -119,7 +135,11 @@ class AgentSpec(Input):
         self.lease = DEFAULT_LEASE[self.kind] if self.lease is None else self.lease
         if self.kind == Kind.MODEL:
             self.max_steps = self.max_steps or DEFAULT_MAX_STEPS
+            self.max_time = DEFAULT_MAX_TIME if self.max_time is None else self.max_time
         return self
+
+    def grant(self, connection: str, tool: str) -> Grant | None:
+        return next((each for each in self.tools if (each.connection, each.tool) == (connection, tool)), None)
 
     def stored(self) -> dict[str, Any]:
         return self.model_dump(exclude_defaults=True)

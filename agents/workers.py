@@ -1,21 +1,25 @@
-"""Actions for outside workers. They name runs by id, so each starts from what the actor may see."""
+"""Actions for outside workers and people. They name runs by id, so each starts from what the actor may see."""
 
 import hashlib
+from collections import defaultdict
 from collections.abc import Sequence
 from datetime import datetime
 from uuid import UUID
 
 import msgspec
 
+from agents import people
 from agents.describing import describe_cases, notes_on
-from agents.engine import claiming, settling
-from agents.engine.ledger import RunOver
+from agents.engine import claiming, losing, settling
+from agents.engine.ledger import Ledger, RunOver, RunWaiting
 from agents.engine.orders import Ending
 from agents.engine.state import CaseState, Hold
-from agents.models import Agent, Run
-from agents.specs import Kind
+from agents.models import Agent, Request, Run
+from agents.requests.asking import NewRequest, ask
+from agents.requests.describing import describe_requests
+from agents.specs import DISPATCHED, Kind
 from core import db, jsontext
-from core.errors import Conflict, NotFound, Problem
+from core.errors import Conflict, Forbidden, NotFound, Problem
 from core.jsontext import JsonObject
 from queues.data import undo
 from queues.models import Case, Event
@@ -24,47 +28,75 @@ from workspaces.actor import Actor
 from workspaces.roles import Permission
 
 
-def _require_worker(slug: str, kind: str) -> None:
-    if kind != Kind.WORKER:
+def _require_outside(slug: str, kind: str) -> None:
+    if kind in DISPATCHED:
         raise Conflict(f"{slug} is a {kind} agent, which Casework runs itself.", code="not_a_worker")
+
+
+def _describe(holds: Sequence[Hold]) -> list[JsonObject]:
+    cases = Case.objects.in_bulk([hold.case_id for hold in holds])
+    notes = notes_on([case.id for case in cases.values() if case.version > 2])
+    asked = defaultdict(list)
+    resumed = [hold.run_id for hold in holds if hold.attempt > 1]
+    for request in describe_requests(list(Request.objects.filter(run_id__in=resumed).order_by("id"))):
+        asked[request["run"]].append(request)
+    expiries = dict(Run.objects.filter(id__in=[hold.run_id for hold in holds]).values_list("id", "lease_expires_at"))
+    return [
+        {
+            "id": hold.run_id,
+            "case": case,
+            "notes": notes.get(hold.case_id, []),
+            "requests": asked[hold.run_id],
+            "revision": hold.setup.number,
+            "lease_expires_at": expiries[hold.run_id],
+        }
+        for hold, case in zip(holds, describe_cases([cases[hold.case_id] for hold in holds]), strict=True)
+    ]
 
 
 @db.atomic
 def claim_runs(*, actor: Actor, agent: Agent, limit: int) -> list[JsonObject]:
     actor.require(Permission.WORK, agent)
-    _require_worker(agent.slug, agent.kind)
+    _require_outside(agent.slug, agent.kind)
+    if agent.kind == Kind.PEOPLE:
+        hold = people.take_next(actor=actor, agent=agent)
+        return _describe([hold] if hold else [])
     batch = claiming.claim(agent_id=agent.id, kinds=[Kind.WORKER], limit=limit)
-    if batch is None:
-        return []
-    cases = Case.objects.in_bulk([claimed.case_id for claimed in batch.cases])
-    notes = notes_on([case.id for case in cases.values() if case.version > 2])
-    return [
-        {
-            "id": case["run"],
-            "case": case,
-            "notes": notes.get(case["id"], []),
-            "revision": batch.setup.number,
-            "lease_expires_at": batch.now + batch.setup.lease,
-        }
-        for case in describe_cases([cases[claimed.case_id] for claimed in batch.cases])
-    ]
+    return _describe(batch.holds() if batch else [])
 
 
-def _hold(run: Run) -> Hold:
-    hold = Hold.of(run)
-    _require_worker(hold.setup.slug, hold.setup.spec.kind)
+def _hold(actor: Actor, run: Run) -> Hold:
+    hold = Hold.of(run, actor if run.user_id else None)
+    _require_outside(hold.setup.slug, hold.setup.spec.kind)
+    if run.user_id not in (None, actor.user_id):
+        raise Forbidden("Someone else has taken this case.")
     return hold
 
 
 def hold_for(*, actor: Actor, run_id: UUID) -> Hold:
     actor.require(Permission.WORK)
-    return _hold(actor.find(Run, id=run_id))
+    return _hold(actor, actor.find(Run, id=run_id))
 
 
 def heartbeat(*, actor: Actor, run_id: UUID) -> datetime:
     if (expiry := claiming.renew([hold_for(actor=actor, run_id=run_id)]).get(run_id)) is None:
-        raise RunOver
+        raise RunWaiting if Run.objects.filter(id=run_id, ended_at=None).exists() else RunOver
     return expiry
+
+
+def raise_request(*, actor: Actor, run_id: UUID, new: NewRequest) -> Request:
+    hold = hold_for(actor=actor, run_id=run_id)
+    if hold.person is not None:
+        raise Conflict("A person asks a colleague by handing the case over.", code="not_a_worker")
+    return ask(hold=hold, new=new, raised_by=actor.user_id)
+
+
+@db.atomic
+def put_back(*, actor: Actor, run_id: UUID) -> None:
+    """Give a case back unworked, for the next to take."""
+    hold = hold_for(actor=actor, run_id=run_id)
+    Ledger.holding(hold)
+    losing.give_up([hold])
 
 
 def _digest(ending: Ending) -> str:
@@ -83,7 +115,7 @@ def settle_runs(*, actor: Actor, endings: Sequence[tuple[UUID, Ending]]) -> list
         try:
             if run_id not in runs:
                 raise NotFound(f'There is no run "{run_id}" in this workspace.')
-            settlements[place] = settling.Settlement(_hold(runs[run_id]), ending, digest=_digest(ending))
+            settlements[place] = settling.Settlement(_hold(actor, runs[run_id]), ending, digest=_digest(ending))
         except Problem as refusal:
             results[place] = refusal
     outcomes = dict(zip(settlements, settling.settle(list(settlements.values())), strict=True))
@@ -91,7 +123,7 @@ def settle_runs(*, actor: Actor, endings: Sequence[tuple[UUID, Ending]]) -> list
     results |= zip(settled, describe_cases(list(settled.values())), strict=True)
     for place, outcome in outcomes.items():
         if isinstance(outcome, Problem):
-            results[place] = _answer_again(settlements[place]) if isinstance(outcome, RunOver) else outcome
+            results[place] = _answer_again(settlements[place]) if type(outcome) is RunOver else outcome
     return [results[place] for place in range(len(endings))]
 
 

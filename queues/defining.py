@@ -3,11 +3,13 @@ from typing import Annotated
 from pydantic import Field
 
 from core import db
-from core.jsontext import JsonObject
-from core.validation import Input, Name
+from core.errors import Invalid
+from core.jsontext import JsonObject, trimmed
+from core.validation import Dollars, Input, Name
 from queues.models import Queue
 from workspaces import audit
 from workspaces.actor import Actor
+from workspaces.models import Membership
 from workspaces.roles import Permission
 from workspaces.workspaces import name_from_slug
 
@@ -18,17 +20,31 @@ class QueueSettings(Input):
     name: Name | None = None
     max_postpones: Cap | None = None
     max_handovers: Cap | None = None
+    # Null removes these two caps.
+    max_tokens: Annotated[int, Field(ge=0, le=10**15)] | None = None
+    max_cost: Dollars | None = None
+    owner: Name | None = None
 
 
 def settings_of(queue: Queue) -> JsonObject:
-    return {field: getattr(queue, field) for field in QueueSettings.model_fields}
+    settings = {field: getattr(queue, field) for field in QueueSettings.model_fields}
+    return settings | {"owner": queue.owner and queue.owner.email, "max_cost": trimmed(queue.max_cost)}
 
 
 @db.atomic
 def define_queue(*, actor: Actor, slug: str, settings: QueueSettings) -> str:
     """Create the queue, or change the settings that are given. Returns "created", "updated" or "unchanged"."""
     actor.require(Permission.BUILD)
-    given = settings.model_dump(exclude_none=True)
+    given = {
+        field: value
+        for field, value in settings.model_dump(exclude_unset=True).items()
+        if value is not None or field in ("max_tokens", "max_cost")
+    }
+    if "owner" in given:
+        member = actor.visible(Membership).filter(user__email=given.pop("owner").lower()).first()
+        if member is None:
+            raise Invalid.field("owner", "Give the email address of a member of this workspace.")
+        given["owner_id"] = member.user_id
     queue, created = Queue.objects.select_for_update(no_key=True).get_or_create(
         workspace=actor.workspace,
         slug=slug,
@@ -38,8 +54,9 @@ def define_queue(*, actor: Actor, slug: str, settings: QueueSettings) -> str:
     if created:
         audit.record(actor, "queue.created", queue.id, slug, after=before)
         return "created"
-    if before | given == before:
+    if all(getattr(queue, field) == value for field, value in given.items()):
         return "unchanged"
     Queue.objects.filter(id=queue.id).update(**given)
-    audit.record(actor, "queue.updated", queue.id, slug, before=before, after=before | given)
+    queue.refresh_from_db()
+    audit.record(actor, "queue.updated", queue.id, slug, before=before, after=settings_of(queue))
     return "updated"

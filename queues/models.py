@@ -21,6 +21,10 @@ from workspaces.models import User, WorkspaceRow
 
 UNCHECKED: dict[str, Any] = {"on_delete": models.DO_NOTHING, "db_constraint": False, "db_index": False}
 
+_HELD = Q(status__in=[status.value for status in HELD])
+# The few events that people may need to hear of.
+NOTABLE = Q(type__startswith="request.") | Q(type__startswith="agent.")
+
 
 def exactly_when(name: str, first: Q, second: Q) -> models.CheckConstraint:
     return models.CheckConstraint(name=name, condition=(first & second) | (~first & ~second))
@@ -32,6 +36,9 @@ class Queue(WorkspaceRow):
     owner = models.ForeignKey(User, models.SET_NULL, null=True, related_name="+")
     max_postpones = models.PositiveIntegerField(default=25)
     max_handovers = models.PositiveIntegerField(default=10)
+    # What models may use on one case, over all its runs.
+    max_tokens = models.BigIntegerField(null=True)
+    max_cost = models.DecimalField(max_digits=18, decimal_places=6, null=True)
 
     class Meta:
         constraints = [
@@ -84,8 +91,12 @@ class Case(models.Model):
             models.CheckConstraint(
                 name="case_priority_is_known", condition=Q(priority__in=[p.value for p in Priority])
             ),
-            exactly_when("pending_case_has_a_lane", Q(status="pending"), Q(lane__isnull=False)),
-            exactly_when("held_case_has_a_run", Q(status__in=[s.value for s in HELD]), Q(run_id__isnull=False)),
+            # A pending case with a run waits for that run to resume, so it is in no lane.
+            exactly_when("pending_case_has_a_lane", Q(status="pending", run_id=None), Q(lane__isnull=False)),
+            models.CheckConstraint(
+                name="held_case_has_a_run",
+                condition=Q(status="pending") | (_HELD & Q(run_id__isnull=False)) | (~_HELD & Q(run_id=None)),
+            ),
             exactly_when("postponed_case_comes_back", Q(status="postponed"), Q(postponed_until__isnull=False)),
             exactly_when("closed_case_has_a_time", Q(status__in=[s.value for s in CLOSED]), Q(closed_at__isnull=False)),
             models.CheckConstraint(
@@ -98,6 +109,8 @@ class CaseContent(models.Model):
     case = models.OneToOneField(Case, primary_key=True, related_name="content", **UNCHECKED)
     workspace_id = models.UUIDField()
     parent_id = models.UUIDField(null=True)
+    # The person who added it, or the case that it descends from.
+    submitter_id = models.UUIDField(null=True)
     generation = models.IntegerField()
     correlation_id = models.TextField()
     title = models.TextField()
@@ -142,7 +155,10 @@ class Event(models.Model):
     detail = JsonTextField()
 
     class Meta:
-        indexes = [models.Index(fields=["workspace_id", "position"], name="event_feed")]
+        indexes = [
+            models.Index(fields=["workspace_id", "position"], name="event_feed"),
+            models.Index(fields=["position"], name="event_notable", condition=NOTABLE),
+        ]
 
     @cached_property
     def id(self) -> UUID:

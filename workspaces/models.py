@@ -43,6 +43,9 @@ class Workspace(Row):
     name = models.TextField()
     description = models.TextField(default="", blank=True)
     postpone_minimum = models.DurationField(default=timedelta(minutes=5))
+    # What models may use in one calendar month.
+    monthly_tokens = models.BigIntegerField(null=True)
+    monthly_cost = models.DecimalField(max_digits=18, decimal_places=6, null=True)
 
     class Meta:
         constraints = [
@@ -64,6 +67,9 @@ class WorkspaceRow(Row):
 class Membership(WorkspaceRow):
     user = models.ForeignKey(User, models.CASCADE, related_name="memberships")
     role = models.TextField(choices=Role)
+    # Until `away_until`, the deputy answers requests in this member's place.
+    deputy = models.ForeignKey("self", models.SET_NULL, null=True, related_name="stands_in_for")
+    away_until = models.DateTimeField(null=True)
 
     class Meta:
         constraints = [

@@ -20,7 +20,8 @@ class Permission(StrEnum):
     VIEW = "see this workspace"
     ADD_CASES = "add cases"
     WORK = "work cases"
-    OPERATE = "cancel or retry cases"
+    OPERATE = "cancel or retry cases, or stop runs and agents"
+    ANSWER = "answer requests"
     BUILD = "change queues and agents"
     CONNECT = "change connections"
     ADMINISTER = "change this workspace's settings"
@@ -28,7 +29,7 @@ class Permission(StrEnum):
 
 
 _VIEWER = frozenset({Permission.VIEW})
-_OPERATOR = _VIEWER | {Permission.ADD_CASES, Permission.WORK, Permission.OPERATE}
+_OPERATOR = _VIEWER | {Permission.ADD_CASES, Permission.WORK, Permission.OPERATE, Permission.ANSWER}
 _MANAGER = _OPERATOR | {Permission.BUILD}
 _ADMIN = _MANAGER | {Permission.CONNECT, Permission.ADMINISTER}
 

@@ -103,6 +103,7 @@ def _create(ledger: Ledger, arrival: Arrival, case_id: UUID, source: JsonObject 
         "labels": new.labels,
         "correlation_id": parent.correlation_id if parent else new.correlation_id or case_id,
         "parent_id": parent and parent.case_id,
+        "submitter_id": parent.submitter_id if parent else getattr(arrival.by, "user_id", None),
         "generation": parent.generation + 1 if parent else 0,
         "data": jsontext.dumps(new.data),
         "search": search_text(new.title, new.key, new.data),

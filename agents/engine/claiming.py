@@ -7,16 +7,19 @@ import msgspec
 from agents.engine import statements
 from agents.engine.ledger import Ledger, announce
 from agents.engine.state import Content, Hold, id_array, read_contents
+from agents.models import Run, RunStatus
 from agents.setups import Setup, setup_of
 from agents.specs import Kind
 from core import db
 from core.ids import new_id
 from core.live import hints
+from queues.vocabulary import EventType, Status
+from workspaces.actor import Actor
 
 
 class Claimed(msgspec.Struct):
     run_id: UUID
-    case_id: UUID
+    id: UUID
     queue_id: UUID
     priority: int
     postpones: int
@@ -27,42 +30,78 @@ class Claimed(msgspec.Struct):
 class Batch(msgspec.Struct):
     setup: Setup
     now: datetime
-    cases: list[Claimed]
-    contents: dict[UUID, Content]
+    resumed: list[Hold] = []
+    cases: list[Claimed] = []
+    # Only for rules that the dispatcher evaluates itself.
+    contents: dict[UUID, Content] = {}
 
     def hold(self, claimed: Claimed) -> Hold:
-        return Hold(claimed.run_id, 1, claimed.case_id, self.setup)
+        return Hold(claimed.run_id, 1, claimed.id, self.setup)
+
+    def holds(self) -> list[Hold]:
+        return [*self.resumed, *map(self.hold, self.cases)]
+
+
+def _lease_end(setup: Setup, now: datetime) -> datetime | None:
+    """A journaled run's lease starts when a runner takes it."""
+    if setup.journaled:
+        hints.send(hints.Audience.RUNNER)
+        return None
+    return now + setup.lease
 
 
 @db.atomic
-def claim(*, agent_id: UUID, kinds: Collection[Kind], limit: int) -> Batch | None:
-    """Start runs on the agent's next cases, up to `limit` and its free slots, if it is of one of `kinds` by now."""
+def claim(*, agent_id: UUID, kinds: Collection[Kind], limit: int, person: Actor | None = None) -> Batch | None:
+    """Give the agent's free slots, up to `limit`, first to runs that can resume and then to its next cases.
+
+    None if the agent is paused, or is by now of none of `kinds`.
+    """
     ledger = Ledger()
-    [(revision_id,)] = statements.lock_agent(agent_id=agent_id)
-    if revision_id is None or (setup := setup_of(revision_id)).spec.kind not in kinds:
+    [(revision_id, paused_at, can_resume)] = statements.lock_agent(agent_id=agent_id)
+    if revision_id is None or paused_at or (setup := setup_of(revision_id)).spec.kind not in kinds:
         return None
-    kind = setup.spec.kind
+    batch = Batch(setup, ledger.now, _resume(ledger, setup, limit) if can_resume else [])
+    evaluated_here = setup.spec.kind == Kind.RULES and not setup.journaled
     rows = statements.claim(
         agent_id=agent_id,
         revision_id=revision_id,
         concurrency=setup.concurrency,
-        run_ids=id_array(new_id() for _ in range(min(limit, setup.concurrency))),
-        isolate_lost=kind == Kind.RULES,
+        run_ids=id_array(new_id() for _ in range(min(limit, setup.concurrency) - len(batch.resumed))),
+        isolate_lost=evaluated_here,
         now=ledger.now,
         position=ledger.position,
         lease=setup.lease,
-        # A model run's lease starts when a runner takes it.
-        lease_expires_at=None if kind == Kind.MODEL else ledger.now + setup.lease,
+        lease_expires_at=_lease_end(setup, ledger.now),
         detail=f'{{"revision":{setup.number}}}',
+        actor=person and person.name,
+        user_id=person and person.user_id,
     )
-    if not rows:
-        return None
-    cases = [Claimed(*row) for row in rows]
-    case_ids = [case.case_id for case in cases]
-    announce(case_ids, {(setup.workspace_id, case.queue_id) for case in cases})
-    if kind == Kind.MODEL:
-        hints.send(hints.Audience.RUNNER)
-    return Batch(setup, ledger.now, cases, {} if kind == Kind.MODEL else read_contents(case_ids))
+    if rows:
+        batch.cases = [Claimed(*row) for row in rows]
+        case_ids = [case.id for case in batch.cases]
+        announce(case_ids, {(setup.workspace_id, case.queue_id) for case in batch.cases})
+        batch.contents = read_contents(case_ids) if evaluated_here else {}
+    return batch
+
+
+def _resume(ledger: Ledger, live: Setup, limit: int) -> list[Hold]:
+    """Each goes on under the revision that it began with, and a new attempt that fences its last holder out."""
+    runs = Run.objects.filter(agent_id=live.agent_id)
+    room = max(0, min(limit, live.concurrency - runs.filter(status=RunStatus.RUNNING).count()))
+    ready = list(runs.filter(status=RunStatus.READY).order_by("id")[:room])
+    ledger.lock(run.case_id for run in ready)
+    holds = []
+    for run in ready:
+        case = ledger.cases[run.case_id]
+        if case.run_id == run.id:
+            case.attempt = run.attempt = run.attempt + 1
+            holds.append(hold := Hold.of(run))
+            run.status, run.lease_expires_at = RunStatus.RUNNING, _lease_end(hold.setup, ledger.now)
+            run.save(update_fields=["status", "attempt", "lease_expires_at"])
+            ledger.move(case, Status.IN_PROGRESS)
+            ledger.record(case, EventType.RUN_RESUMED, None, hold)
+    ledger.save()
+    return holds
 
 
 @db.atomic
@@ -74,7 +113,7 @@ def ready_agents() -> list[tuple[UUID, UUID]]:
 
 @db.atomic
 def take_for_runner(*, limit: int) -> list[Hold]:
-    """Start the leases of model runs that no runner has yet."""
+    """Start the leases of journaled runs that no runner has yet."""
     rows = statements.take_for_runner(now=Ledger().now, limit=limit)
     return [Hold(run_id, attempt, case_id, setup_of(revision_id)) for run_id, attempt, case_id, revision_id in rows]
 

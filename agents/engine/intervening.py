@@ -2,11 +2,12 @@
 
 from agents.engine.ledger import Ledger
 from agents.engine.state import CaseState
-from agents.models import RunStatus
+from agents.engine.suspending import withdraw_open_request
+from agents.models import Run, RunStatus
 from core import db
 from core.errors import Conflict
 from queues.models import Case
-from queues.vocabulary import CLOSED, EventType, Status
+from queues.vocabulary import CLOSED, Cause, EventType, Status
 from workspaces.actor import Actor
 from workspaces.roles import Permission
 
@@ -24,11 +25,28 @@ def cancel_case(*, actor: Actor, case: Case, reason: str | None = None) -> CaseS
     ledger, state = _lock(actor, case)
     if state.status in CLOSED:
         raise Conflict(f"This case is already {state.status}. Only an open case can be canceled.", code="case_closed")
+    withdraw_open_request(ledger, state, "The case was canceled.")
     ledger.move(state, Status.CANCELED, reason=reason)
     ledger.record(state, EventType.CANCELED, {"reason": reason} if reason else None, actor)
     if state.run_id and state.agent_id:
         ledger.end_run(state, RunStatus.CANCELED)
         ledger.announce_slot(state.agent_id)
+    ledger.save()
+    return state
+
+
+@db.atomic
+def stop_run(*, actor: Actor, run: Run) -> CaseState:
+    """End a run from outside. Its case fails, so that it is seen and can be retried."""
+    ledger, state = _lock(actor, actor.find(Case, id=run.case_id))
+    if state.run_id != run.id:
+        raise Conflict("This run has already ended.", code="run_over")
+    withdraw_open_request(ledger, state, "The run was stopped.")
+    reason = f"{actor.name} stopped the run. Check on the timeline what was done, then retry the case."
+    ledger.move(state, Status.FAILED, reason=reason, cause=Cause.STOPPED)
+    ledger.record(state, EventType.FAILED, {"reason": reason, "cause": Cause.STOPPED}, actor)
+    ledger.end_run(state, RunStatus.CANCELED)
+    ledger.announce_slot(run.agent_id)
     ledger.save()
     return state
 

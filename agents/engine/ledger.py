@@ -7,7 +7,7 @@ import msgspec
 
 from agents.engine import statements
 from agents.engine.state import CaseState, Content, Hold, id_array, read_contents
-from agents.models import RunStatus
+from agents.models import Run, RunStatus
 from core import jsontext
 from core.errors import Conflict
 from core.jsontext import JsonObject
@@ -34,9 +34,15 @@ class _Event(msgspec.Struct, omit_defaults=True):
 
 class RunOver(Conflict):
     code = "run_over"
+    sentence = "This run no longer holds its case: it was settled or canceled, or its lease was lost."
 
     def __init__(self) -> None:
-        super().__init__("This run no longer holds its case: it was settled or canceled, or its lease was lost.")
+        super().__init__(self.sentence)
+
+
+class RunWaiting(RunOver):
+    code = "run_waiting"
+    sentence = "This run is waiting on a request. Once that is answered, a claim gives the run back."
 
 
 class Ledger:
@@ -60,6 +66,12 @@ class Ledger:
         self._counts: Counter[tuple[UUID, UUID, str]] = Counter()
         self._lanes: set[UUID] = set()
 
+    @classmethod
+    def holding(cls, hold: Hold) -> tuple["Ledger", CaseState]:
+        ledger = cls()
+        ledger.lock([hold.case_id])
+        return ledger, ledger.held(hold)
+
     def lock(self, case_ids: Iterable[UUID]) -> None:
         if wanted := [case_id for case_id in case_ids if case_id not in self.cases]:
             for row in statements.lock_cases(ids=id_array(wanted)):
@@ -74,6 +86,8 @@ class Ledger:
         case = self.cases.get(hold.case_id)
         if case is None or case.run_id != hold.run_id or case.attempt != hold.attempt:
             raise RunOver
+        if case.status != Status.IN_PROGRESS:
+            raise RunWaiting
         return case
 
     def create(self, case: CaseState, content: JsonObject) -> None:
@@ -95,8 +109,8 @@ class Ledger:
             event.agent_id, event.run_id = by.setup.agent_id, by.run_id
         else:
             event.agent_id, event.run_id = case.agent_id, case.run_id
-            if by is not None:
-                event.actor, event.user_id = by.name, by.user_id
+        if (person := by.person if isinstance(by, Hold) else by) is not None:
+            event.actor, event.user_id = person.name, person.user_id
         self._events.append(event)
         if case.id not in self._new_cases:
             self._changed_cases[case.id] = case
@@ -110,6 +124,14 @@ class Ledger:
         case.lane = (case.agent_id or case.queue_id) if status == Status.PENDING else None
         if case.lane:
             self._lanes.add(case.lane)
+
+    def pause_run(self, case: CaseState, status: RunStatus) -> None:
+        """Free the run's slot but keep it open: WAITING on people, or READY to resume ahead of new cases."""
+        assert case.run_id and case.agent_id  # noqa: PT018
+        self.move(case, Status.NEEDS_INPUT if status == RunStatus.WAITING else Status.PENDING)
+        case.lane = None
+        Run.objects.filter(id=case.run_id).update(status=status, lease_expires_at=None)
+        self.announce_slot(case.agent_id)
 
     def end_run(self, case: CaseState, status: RunStatus, *, settle_digest: str | None = None) -> None:
         """Free the case and the run's slot. Call it last, since a receipt holds the case as it is now."""

@@ -36,7 +36,7 @@ class Update(Input):
     add: Annotated[list[ChildCase], Field(max_length=limits.BATCH)] | None = None
 
 
-_BELONGS_TO = {"until": "postpone", "to": "handover"}
+_BELONGS_TO = {"until": "postpone", "to": "handover", "cause": "fail"}
 
 
 class Ending(Update):
@@ -44,6 +44,8 @@ class Ending(Update):
     reason: Note | None = Field(None, validate_default=True)
     until: Until | None = Field(None, validate_default=True)
     to: Slug | None = Field(None, validate_default=True)
+    # Lets a worker say that a service rejected its credential, so that a few in a row pause the agent.
+    cause: Literal["credential"] | None = None
 
     @field_validator("reason")
     @classmethod
@@ -52,11 +54,11 @@ class Ending(Update):
             raise ValueError("Failing needs a reason that a person can act on.")
         return reason
 
-    @field_validator("until", "to")
+    @field_validator("until", "to", "cause")
     @classmethod
     def _fits_the_ending(cls, value: object, info: ValidationInfo) -> object:
         ending, owner = info.data.get("ending"), _BELONGS_TO[info.field_name or ""]
-        if value is None and ending == owner:
+        if value is None and ending == owner != "fail":
             raise ValueError(f"A {owner} needs this.")
         if value is not None and ending not in (owner, None):
             raise ValueError(f"Only a {owner} takes this. Remove it, or change the ending.")

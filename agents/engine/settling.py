@@ -7,7 +7,7 @@ from uuid import UUID
 
 import msgspec
 
-from agents.engine import updating
+from agents.engine import completing, pausing, updating
 from agents.engine.ledger import Ledger, RunOver
 from agents.engine.orders import Ending
 from agents.engine.state import CaseState, Hold
@@ -31,6 +31,13 @@ class Settlement(msgspec.Struct):
     rule: int | None = None
     # Given by outside workers, who may settle again and must then get the same answer.
     digest: str | None = None
+    # The workspace's budget is spent, and not just this case's.
+    month_spent: bool = False
+
+    @property
+    def will_recur(self) -> bool:
+        """Whether the agent's next case would fail for the same reason."""
+        return self.month_spent or (self.cause or self.ending.cause) in (Cause.CREDENTIAL, Cause.CONNECTION)
 
     @classmethod
     def failure(cls, hold: Hold, cause: Cause, reason: str) -> "Settlement":
@@ -42,7 +49,11 @@ def settle(settlements: Sequence[Settlement]) -> list[CaseState | Problem]:
     """For each run, in order: its case as the ending left it, or why the ending was refused."""
     ledger = Ledger()
     ledger.lock(each.hold.case_id for each in settlements)
-    ledger.read_contents(each.hold.case_id for each in settlements if updating.needs_content(each.ending))
+    ledger.read_contents(
+        each.hold.case_id
+        for each in settlements
+        if updating.needs_content(each.ending) or each.hold.setup.spec.complete_when
+    )
     results: list[CaseState | Problem] = []
     accepted: dict[UUID, tuple[Settlement, updating.Plan, UUID | None]] = {}
     for each in settlements:
@@ -51,6 +62,8 @@ def settle(settlements: Sequence[Settlement]) -> list[CaseState | Problem]:
                 raise RunOver
             plan = updating.plan(ledger, each.hold, each.ending)
             target = _target(plan.case, each.hold, each.ending.to) if each.ending.to else None
+            if each.ending.ending == "complete" and each.hold.setup.spec.complete_when:
+                completing.check(ledger, plan)
         except Problem as refusal:
             results.append(refusal)
         else:
@@ -60,6 +73,7 @@ def settle(settlements: Sequence[Settlement]) -> list[CaseState | Problem]:
     endings = _Endings(ledger)
     for each, plan, target in accepted.values():
         endings.apply(plan.case, each, target)
+    pausing.count_endings(ledger, [(each.hold, plan.case, each.will_recur) for each, plan, _ in accepted.values()])
     ledger.save()
     return results
 
@@ -76,7 +90,7 @@ def handover_targets(hold: Hold, sender_id: UUID | None) -> dict[str, UUID]:
 
 
 def _target(case: CaseState, hold: Hold, slug: str) -> UUID:
-    allowed = handover_targets(hold, case.senders[-1] if case.senders else None)
+    allowed = handover_targets(hold, case.sender_id)
     if slug not in allowed:
         mend = suggest(slug, allowed) if allowed else "Its set-up lists no agent under hands_over_to."
         raise Invalid.field("to", f'{hold.setup.slug} may not hand over to "{slug}". {mend}', code="target_not_allowed")
@@ -96,7 +110,7 @@ class _Endings:
         elif ending.until is not None:
             status, event, detail = self.postpone(case, settlement, ending.until)
         elif ending.ending == "fail":
-            status, event, detail = self.fail(case, ending.reason or "", settlement.cause)
+            status, event, detail = self.fail(case, ending.reason or "", settlement.cause or ending.cause)
         else:
             self.ledger.move(case, Status.COMPLETED, reason=ending.reason)
             status, event, detail = RunStatus.COMPLETED, EventType.COMPLETED, {}
@@ -106,10 +120,10 @@ class _Endings:
         self.ledger.record(case, event, detail, hold)
         self.ledger.end_run(case, status, settle_digest=settlement.digest)
         # The dispatcher that settles rules goes straight on to claim again, and needs no hint.
-        if hold.setup.spec.kind != Kind.RULES:
+        if hold.setup.journaled or hold.setup.spec.kind != Kind.RULES:
             self.ledger.announce_slot(hold.setup.agent_id)
 
-    def fail(self, case: CaseState, reason: str, cause: Cause | None) -> tuple[RunStatus, EventType, JsonObject]:
+    def fail(self, case: CaseState, reason: str, cause: str | None) -> tuple[RunStatus, EventType, JsonObject]:
         self.ledger.move(case, Status.FAILED, reason=clip(reason, limits.NOTE_CHARS), cause=cause)
         return RunStatus.FAILED, EventType.FAILED, {"reason": case.reason, "cause": cause}
 

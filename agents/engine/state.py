@@ -12,6 +12,7 @@ from agents.setups import Setup, setup_of
 from core import jsontext
 from core.jsontext import JsonObject
 from queues.vocabulary import Status
+from workspaces.actor import Actor
 
 
 class CaseState(msgspec.Struct):
@@ -41,6 +42,10 @@ class CaseState(msgspec.Struct):
     reason: str | None = None
     senders: list[UUID] = []
 
+    @property
+    def sender_id(self) -> UUID | None:
+        return self.senders[-1] if self.senders else None
+
 
 class Content(msgspec.Struct):
     """A row of `queues.CaseContent`, with its data still as text."""
@@ -51,6 +56,7 @@ class Content(msgspec.Struct):
     labels: list[str]
     correlation_id: str
     parent_id: UUID | None
+    submitter_id: UUID | None
     generation: int
     data_text: str
 
@@ -66,10 +72,12 @@ class Hold(msgspec.Struct, frozen=True):
     attempt: int
     case_id: UUID
     setup: Setup
+    # The person at work, for a people agent.
+    person: Actor | None = None
 
     @classmethod
-    def of(cls, run: Run) -> "Hold":
-        return cls(run.id, run.attempt, run.case_id, setup_of(run.revision_id))
+    def of(cls, run: Run, person: Actor | None = None) -> "Hold":
+        return cls(run.id, run.attempt, run.case_id, setup_of(run.revision_id), person)
 
 
 def id_array(ids: Iterable[UUID]) -> str:

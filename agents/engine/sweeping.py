@@ -12,7 +12,7 @@ from django.db.models import Q, QuerySet
 from agents.engine.ledger import Ledger
 from agents.engine.losing import expire
 from agents.models import Run, RunStatus
-from agents.specs import Kind
+from agents.specs import DISPATCHED
 from core import clock, db, pulses
 from queues.models import Case
 from queues.vocabulary import EventType, Status
@@ -24,7 +24,7 @@ SECONDS_PER_DUTY = 1.0
 LONGEST_GRACE = timedelta(minutes=2)
 
 
-def _work_through(due: QuerySet[Any, UUID], case_field: str, act: Callable[[Sequence[UUID]], None]) -> None:
+def work_through(due: QuerySet[Any, UUID], case_field: str, act: Callable[[Sequence[UUID]], None]) -> None:
     deadline = time.monotonic() + SECONDS_PER_DUTY
     bad: list[UUID] = []
 
@@ -60,19 +60,19 @@ def _wake(case_ids: Sequence[UUID]) -> None:
 
 def wake_due_cases() -> None:
     due = Case.objects.filter(status=Status.POSTPONED, postponed_until__lte=clock.now())
-    _work_through(due.order_by("postponed_until").values_list("id", flat=True), "id", _wake)
+    work_through(due.order_by("postponed_until").values_list("id", flat=True), "id", _wake)
 
 
 def expire_leases() -> None:
     """A lease is held against a run only once it could have been renewed for a whole lease, or two minutes.
 
-    Workers renew through the web processes. The others need only the database, as the dispatcher does.
+    Workers and people renew through the web processes. The others need only the database, as the dispatcher does.
     """
     uptimes = pulses.uptimes()
     had_time = Q(pk__in=[])
-    worker = Q(revision__kind=Kind.WORKER)
-    for role, kinds in ((pulses.Role.WEB, worker), (pulses.Role.DISPATCHER, ~worker)):
+    dispatched = Q(revision__kind__in=DISPATCHED)
+    for role, kinds in ((pulses.Role.WEB, ~dispatched), (pulses.Role.DISPATCHER, dispatched)):
         if (uptime := uptimes.get(role)) is not None:
             had_time |= kinds if uptime >= LONGEST_GRACE else kinds & Q(lease__lte=uptime)
     expired = Run.objects.filter(had_time, status=RunStatus.RUNNING, lease_expires_at__lt=clock.now())
-    _work_through(expired.values_list("case_id", flat=True), "case_id", expire)
+    work_through(expired.values_list("case_id", flat=True), "case_id", expire)

@@ -82,14 +82,16 @@ def carry_out(ledger: Ledger, plans: Sequence[Plan], *, note: str | None = None)
                 {"id": case.id, "created": case.created, "queue": queue_slug(new.queue_id), "title": new.new.title}
                 for case, new in zip(each.added, each.arrivals, strict=True)
             ]
-            ledger.record(each.case, EventType.RUN_ADDED_CASES, {"cases": cases}, each.hold)
+            for start in range(0, len(cases), limits.BATCH):
+                ledger.record(
+                    each.case, EventType.RUN_ADDED_CASES, {"cases": cases[start : start + limits.BATCH]}, each.hold
+                )
 
 
 @db.atomic
 def update_case(*, hold: Hold, update: Update) -> Plan:
     """Commits at once, so what is recorded survives whatever happens to the run."""
-    ledger = Ledger()
-    ledger.lock([hold.case_id])
+    ledger, _ = Ledger.holding(hold)
     ledger.read_contents([hold.case_id] if needs_content(update) else [])
     checked = plan(ledger, hold, update)
     carry_out(ledger, [checked], note=update.note)

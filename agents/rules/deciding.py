@@ -1,70 +1,109 @@
 """A rules agent's turn on a case: the first rule that matches names the ending."""
 
+from collections.abc import Iterator
 from functools import lru_cache
-from typing import NamedTuple
 
 from agents.engine.claiming import Batch, Claimed
-from agents.engine.orders import Ending
-from agents.engine.settling import Settlement
-from agents.rules.expressions import Expression, ExpressionError, Scope, compiled
-from agents.rules.templates import Render, template
-from agents.setups import Setup, agent_slug, queue_slug
-from agents.specs import Rule
-from core.errors import Invalid
-from core.jsontext import JsonObject
+from agents.engine.ledger import RunOver
+from agents.engine.orders import ChildCase, Ending
+from agents.engine.settling import Settlement, settle
+from agents.engine.state import Hold
+from agents.expressions.compiling import ExpressionError, Scope, compiled
+from agents.expressions.scopes import case_scope
+from agents.expressions.templates import template
+from agents.setups import Setup
+from agents.specs import Addition, Rule
+from core import db, limits
+from core.errors import Invalid, Problem
 from core.validation import parse
-from queues.vocabulary import Cause, Priority
+from queues.vocabulary import Cause
 
-PRIORITY_NAMES = {priority.value: priority.name.lower() for priority in Priority}
-
-
-class _Compiled(NamedTuple):
-    when: Expression | None
-    render: Render
+OUTAGE_SECONDS = 8
 
 
-def order_of(rule: Rule) -> JsonObject:
-    """The rule's outcome in the shape of an `Ending`, with its templates still in it."""
-    written = rule.model_dump(exclude_defaults=True, exclude={"when"})
-    ending: JsonObject = written.pop(rule.ending)
-    changes = {"data" if field == "set" else field: value for field, value in written.items()}
-    return {"ending": rule.ending} | ending | changes
+class Undecided(Exception):
+    """The rules gave no ending, so the platform gives this one."""
+
+    def __init__(self, settlement: Settlement) -> None:
+        self.settlement = settlement
+
+
+class _Addition:
+    def __init__(self, addition: Addition) -> None:
+        self.rows = template(addition.for_each, "outcome") if addition.for_each else None
+        self.case = template(addition.model_dump(exclude_defaults=True, exclude={"for_each"}), "outcome", text=True)
+
+    def cases(self, scope: Scope) -> Iterator[ChildCase]:
+        if self.rows is None:
+            yield parse(ChildCase, self.case(scope), at=("add",))
+            return
+        if not isinstance(rows := self.rows(scope), list):
+            raise Invalid.field("for_each", "This must give a list.")
+        for place, row in enumerate(rows):
+            yield parse(ChildCase, self.case(scope.including(row=row)), at=("row", place))
+
+
+class CompiledRule:
+    def __init__(self, number: int, rule: Rule) -> None:
+        self.number, self.call = number, rule.call
+        self.when = compiled(rule.when) if rule.when else None
+        self.arguments = template(rule.call.args if rule.call else {}, "case")
+        self.additions = [_Addition(addition) for addition in rule.add]
+        written = rule.model_dump(exclude_defaults=True, exclude={"when", "call", "add"})
+        ending = {"ending": rule.ending} | written.pop(rule.ending)
+        changes = {"data" if field == "set" else field: value for field, value in written.items()}
+        self.ending = template(ending | changes, "outcome", text=True)
+
+    def broken(self, hold: Hold, error: Exception) -> Undecided:
+        reason = f"Rule {self.number} of {hold.setup.slug} could not be evaluated. {error}"
+        return Undecided(Settlement.failure(hold, Cause.RULE_ERROR, reason))
+
+    def settlement(self, hold: Hold, scope: Scope) -> Settlement:
+        try:
+            ending = parse(Ending, self.ending(scope))
+            if self.additions:
+                ending.add = []
+                for case in (case for addition in self.additions for case in addition.cases(scope)):
+                    if len(ending.add) == limits.ROWS_ADDED_BY_A_RULE:
+                        raise Invalid.field("add", f"A rule adds at most {limits.ROWS_ADDED_BY_A_RULE:,} cases.")
+                    ending.add.append(case)
+        except (ExpressionError, Invalid) as error:
+            return self.broken(hold, error).settlement
+        return Settlement(hold, ending, rule=self.number)
 
 
 @lru_cache(maxsize=4_096)
-def _compile(setup: Setup) -> list[_Compiled]:
-    return [
-        _Compiled(compiled(rule.when) if rule.when else None, template(order_of(rule), text=True))
-        for rule in setup.spec.rules
-    ]
+def rules_of(setup: Setup) -> list[CompiledRule]:
+    return [CompiledRule(number, rule) for number, rule in enumerate(setup.spec.rules, start=1)]
 
 
-def _scope(batch: Batch, claimed: Claimed) -> Scope:
-    content = batch.contents[claimed.case_id]
-    variables = {
-        "id": str(claimed.case_id),
-        "title": content.title,
-        "key": content.key,
-        "queue": queue_slug(claimed.queue_id),
-        "priority": PRIORITY_NAMES[claimed.priority],
-        "labels": content.labels,
-        "correlation_id": content.correlation_id,
-        "postpones": claimed.postpones,
-        "handovers": claimed.handovers,
-        "sender": claimed.sender_id and agent_slug(claimed.sender_id),
-        "now": batch.now,
-    }
-    return Scope(content.data_text, variables)
+def first_match(hold: Hold, scope: Scope) -> CompiledRule:
+    for rule in rules_of(hold.setup):
+        try:
+            if rule.when is None or rule.when.holds(scope):
+                return rule
+        except ExpressionError as error:
+            raise rule.broken(hold, error) from None
+    reason = f'No rule of {hold.setup.slug} matches this case. Add one, or a last rule with no "when", then retry.'
+    raise Undecided(Settlement.failure(hold, Cause.NO_ENDING, reason))
 
 
 def decide(batch: Batch, claimed: Claimed) -> Settlement:
-    hold, scope = batch.hold(claimed), _scope(batch, claimed)
-    for number, rule in enumerate(_compile(batch.setup), start=1):
-        try:
-            if rule.when is None or rule.when.holds(scope):
-                return Settlement(hold, parse(Ending, rule.render(scope)), rule=number)
-        except (ExpressionError, Invalid) as error:
-            reason = f"Rule {number} of {batch.setup.slug} could not be evaluated. {error}"
-            return Settlement.failure(hold, Cause.RULE_ERROR, reason)
-    reason = f'No rule of {batch.setup.slug} matches this case. Add one, or a last rule with no "when", then retry.'
-    return Settlement.failure(hold, Cause.NO_ENDING, reason)
+    """For rules that call no tool."""
+    hold, scope = batch.hold(claimed), case_scope(claimed, batch.contents[claimed.id], batch.now)
+    try:
+        return first_match(hold, scope).settlement(hold, scope)
+    except Undecided as undecided:
+        return undecided.settlement
+
+
+def settle_rules(settlements: list[Settlement]) -> None:
+    """A rule cannot try something else, so an ending that is refused fails its case."""
+    results = db.outlasting(OUTAGE_SECONDS, lambda: settle(settlements))
+    failures = [
+        Settlement.failure(each.hold, Cause.RULE_ERROR, f"Rule {each.rule} was refused. {result.detail}")
+        for each, result in zip(settlements, results, strict=True)
+        if isinstance(result, Problem) and not isinstance(result, RunOver)
+    ]
+    if failures:
+        db.outlasting(OUTAGE_SECONDS, lambda: settle(failures))

@@ -1,1 +1,1 @@
-"""The process that carries model runs. pydantic-ai takes seconds to import, so `service` loads it on first use."""
+"""The process that carries journaled runs. pydantic-ai takes seconds to import, so `service` loads it on first use."""

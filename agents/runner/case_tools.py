@@ -13,16 +13,23 @@ from agents.engine.orders import Ending, Until, Update
 from agents.engine.settling import Settlement, settle_one
 from agents.engine.state import Hold
 from agents.engine.updating import update_case
-from agents.runner.briefing import Briefing
+from agents.grants import Grant
+from agents.requests.asking import Choices
 from core import limits
 from core.errors import Invalid
 from core.jsontext import JsonObject
 from core.text import suggest
-from core.validation import Input, Note, parse
+from core.validation import FILLED, Input, Note, parse
 from queues.data import Data
 from queues.finding import CaseFilter, find_cases
 from queues.models import Queue
 from workspaces.actor import Actor
+
+ASK_PERSON = "ask_person"
+RESERVED_NAMES = (
+    *("update_case", "list_cases", "add_cases", ASK_PERSON),
+    *("complete_case", "fail_case", "postpone_case", "request_handover"),
+)
 
 
 class UpdateCase(Input):
@@ -54,6 +61,13 @@ class AddCases(Input):
 
     queue: str | None = None
     cases: Annotated[list[CaseToAdd], Field(min_length=1, max_length=limits.BATCH)]
+
+
+class AskPerson(Input):
+    """Ask a person, when the procedure needs something that you cannot find out. The result is their answer."""
+
+    question: Annotated[Note, FILLED]
+    choices: Annotated[Choices, Field(description="The possible answers, if there is a fixed set.")] = []
 
 
 class _Ends(Input):
@@ -107,9 +121,10 @@ def _schema(arguments: type[Input]) -> JsonObject:
 class Tool:
     description: str
     schema: JsonObject
-    call: Callable[[object], object]
+    # Set for a tool that acts only on the database, and `grant` for one of a connection's.
+    call: Callable[[object], object] | None = None
     ends: bool = False
-    adds: bool = False
+    grant: Grant | None = None
 
 
 def _tool(
@@ -117,13 +132,12 @@ def _tool(
     call: Callable[[Any], object],
     *,
     ends: bool = False,
-    adds: bool = False,
     **choices: list[str],
 ) -> Tool:
     schema = _schema(arguments)
     narrowed = {field: {"type": "string", "enum": values} for field, values in choices.items()}
     schema = schema | {"properties": schema["properties"] | narrowed}
-    return Tool(arguments.__doc__ or "", schema, lambda given: call(parse(arguments, given)), ends, adds)
+    return Tool(arguments.__doc__ or "", schema, lambda given: call(parse(arguments, given)), ends)
 
 
 def _update(hold: Hold, arguments: UpdateCase) -> object:
@@ -150,21 +164,20 @@ def _end(hold: Hold, ending: str, arguments: _Ends) -> object:
     return {"status": case.status}
 
 
-def case_tools(hold: Hold, briefing: Briefing) -> dict[str, Tool]:
+def case_tools(hold: Hold, queue: str, targets: list[str]) -> dict[str, Tool]:
     """Only the tools that the agent's set-up gives it a use for."""
     spec = hold.setup.spec
-    queues = list(dict.fromkeys([briefing.queue, *spec.consumes, *spec.adds_to]))
+    queues = list(dict.fromkeys([queue, *spec.consumes, *spec.adds_to]))
     tools = {
         "update_case": _tool(UpdateCase, partial(_update, hold)),
         "list_cases": _tool(ListCases, partial(_list, hold, queues), queue=queues),
+        ASK_PERSON: Tool(AskPerson.__doc__ or "", _schema(AskPerson)),
         "complete_case": _tool(CompleteCase, partial(_end, hold, "complete"), ends=True),
         "fail_case": _tool(FailCase, partial(_end, hold, "fail"), ends=True),
         "postpone_case": _tool(PostponeCase, partial(_end, hold, "postpone"), ends=True),
     }
     if spec.adds_to:
-        tools["add_cases"] = _tool(AddCases, partial(_add, hold), adds=True, queue=spec.adds_to)
-    if briefing.targets:
-        tools["request_handover"] = _tool(
-            RequestHandover, partial(_end, hold, "handover"), ends=True, to=briefing.targets
-        )
+        tools["add_cases"] = _tool(AddCases, partial(_add, hold), queue=spec.adds_to)
+    if targets:
+        tools["request_handover"] = _tool(RequestHandover, partial(_end, hold, "handover"), ends=True, to=targets)
     return tools

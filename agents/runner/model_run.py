@@ -1,36 +1,28 @@
 """One model agent's turn on one case: ask the model, carry out its calls, and go on until there is an ending."""
 
-import json
-from collections.abc import Callable
-from decimal import Decimal
-from typing import Any, cast
+import asyncio
+from functools import partial
 
-from pydantic_ai import (
-    ModelMessage,
-    ModelMessagesTypeAdapter,
-    ModelRequest,
-    ModelResponse,
-    SystemPromptPart,
-    ToolCallPart,
-    ToolReturnPart,
-)
-from pydantic_ai.direct import model_request
-from pydantic_ai.models import ModelRequestParameters
-from pydantic_ai.tools import ToolDefinition
+from pydantic_ai import ModelMessage, ModelRequest, ModelResponse, SystemPromptPart, UserPromptPart
 
+from agents import budgets
+from agents.connections import calling
 from agents.engine.ledger import RunOver
-from agents.engine.settling import Settlement, settle_one
-from agents.engine.state import Hold
-from agents.models import Step
+from agents.engine.settling import Settlement
+from agents.models import Call, Request, Step
+from agents.requests.asking import NewRequest, ask
 from agents.runner import providers
-from agents.runner.briefing import INSTRUCTIONS, REMINDER, Briefing
-from agents.runner.case_tools import case_tools
-from core import db, jsontext
+from agents.runner.briefing import REMINDER, brief, ending_names
+from agents.runner.case_tools import ASK_PERSON, AskPerson, Tool, case_tools
+from agents.runner.dialects import DIALECTS, ToolCalls, Wish
+from agents.runner.granted_tools import granted_tools
+from agents.runner.journal import Cut, Journal, Suspended, stored
+from agents.runner.tool_calls import connection_of, ending_on_trouble, make_call
+from core import durations, jsontext
 from core.errors import Invalid, Problem
 from core.jsontext import JsonObject
-from core.live import hints
 from core.text import clip, storable, suggest
-from queues import topics
+from core.validation import parse
 from queues.vocabulary import Cause
 
 REMINDERS = 2
@@ -38,144 +30,141 @@ CALLS_PER_REPLY = 50
 RESULT_CHARS = 100_000
 
 
-def _storable_reply(reply: ModelResponse) -> ModelResponse:
-    """A lone surrogate could be neither stored nor sent back to the model."""
-    text = json.dumps(ModelMessagesTypeAdapter.dump_python([reply]), default=str).encode()
-    if (mended := jsontext.replace_unstorable(text)) != text:
-        [reply] = cast(list[ModelResponse], ModelMessagesTypeAdapter.validate_json(mended))
-    return reply
+async def work(journal: Journal) -> None:
+    hold = journal.hold
+    actions = (await connection_of(hold, hold.setup.spec.connection or "")).settings.get("actions", "tool_calls")
+    briefing = (journal.recall() or await journal.write(Step.Kind.BRIEFING, lambda: brief(hold, actions))).content
+    tools = case_tools(hold, briefing["message"]["case"]["queue"], briefing["targets"]) | await granted_tools(hold)
+    await _Conversation(journal, briefing, DIALECTS[briefing["actions"]](tools)).run()
 
 
-def _arguments(call: ToolCallPart) -> object:
-    text = call.args if isinstance(call.args, str) else json.dumps(call.args or {})
-    try:
-        return jsontext.read_untrusted(storable(text).encode() or b"{}", substitute=True)
-    except ValueError:
-        return storable(clip(text, 1_000))
-
-
-def _cost(reply: ModelResponse) -> Decimal | None:
-    try:
-        return reply.cost().total_price
-    except (LookupError, ValueError):
-        return None
-
-
-class ModelRun:
-    def __init__(self, hold: Hold, briefing: Briefing, on_effect: Callable[[], None]) -> None:
-        self.hold = hold
-        self.on_effect = on_effect
-        self.endpoint = providers.Endpoint.of(briefing.connection)
-        self.tools = case_tools(hold, briefing)
-        self.endings = ", ".join(name for name, tool in self.tools.items() if tool.ends)
-        self.steps = 0
-        spec = hold.setup.spec
-        instructions = INSTRUCTIONS.format(
-            name=spec.name or hold.setup.slug, endings=self.endings, procedure=spec.procedure
-        )
+class _Conversation:
+    def __init__(self, journal: Journal, briefing: JsonObject, dialect: ToolCalls) -> None:
+        self.journal, self.hold, self.dialect = journal, journal.hold, dialect
+        self.reminder = REMINDER.format(endings=ending_names(briefing["targets"]))
+        instructions = SystemPromptPart(dialect.preamble() + briefing["instructions"])
         self.messages: list[ModelMessage] = [
-            ModelRequest([SystemPromptPart(instructions), *ModelRequest.user_text_prompt(briefing.case_json).parts])
+            ModelRequest([instructions, UserPromptPart(jsontext.dumps(briefing["message"]))])
         ]
 
-    async def work(self) -> None:
-        if (settlement := await self._converse()) is not None:
-            await db.in_thread(db.outlasting, 10, lambda: settle_one(settlement))
+    def _failure(self, cause: Cause, reason: str) -> Cut:
+        return Cut(Settlement.failure(self.hold, cause, reason))
 
-    async def _converse(self) -> Settlement | None:
-        """Returns the ending that the platform must give, or None once the model has given one."""
-        definitions = [
-            ToolDefinition(name=name, description=tool.description, parameters_json_schema=tool.schema, strict=False)
-            for name, tool in self.tools.items()
-        ]
+    async def run(self) -> None:
         most_steps, reminders = self.hold.setup.spec.max_steps or 0, 0
         for _ in range(most_steps):
-            try:
-                # Small models write their calls as text. Once reminded, a model is made to call, where it can be.
-                reply = await model_request(
-                    providers.model_for(self.endpoint),
-                    self.messages,
-                    model_request_parameters=ModelRequestParameters(
-                        function_tools=definitions, allow_text_output=not reminders
-                    ),
-                )
-            except Exception as error:
-                return providers.settlement_for(error, self.hold, self.endpoint)
-            self.messages.append(reply := _storable_reply(reply))
-            said = reply.text or ""
-            await self._note(
-                Step.Kind.REPLY,
-                {"text": said},
-                input_tokens=reply.usage.input_tokens,
-                output_tokens=reply.usage.output_tokens,
-                cost=_cost(reply),
-            )
-            if reply.tool_calls:
-                if await self._carry_out(reply.tool_calls):
-                    return None
+            # Small models write their calls as text. Once reminded, a model is made to call, where it can be.
+            step = self.journal.recall() or await self._ask_model(insist=reminders > 0)
+            self.messages.append(reply := providers.load_reply(step.memo))
+            if wishes := self.dialect.wishes(reply):
+                if await self._carry_out(wishes):
+                    return
             elif reminders < REMINDERS:
                 reminders += 1
-                reminder = REMINDER.format(endings=self.endings)
-                self.messages.append(ModelRequest.user_text_prompt(reminder))
-                await self._note(Step.Kind.REMINDER, {"text": reminder})
+                self.messages.append(ModelRequest.user_text_prompt(self.reminder))
+                if not self.journal.recall():
+                    await self.journal.write(Step.Kind.REMINDER, lambda: {"text": self.reminder})
             else:
-                reason = (
+                raise self._failure(
+                    Cause.NO_ENDING,
                     "The model stopped without ending the case, though it was reminded. Check that every branch of the"
-                    f" procedure names an ending, then retry. Its last words: “{clip(said, 300)}”"
+                    f" procedure names an ending, then retry. Its last words: “{clip(step.content['text'], 300)}”",
                 )
-                return Settlement.failure(self.hold, Cause.NO_ENDING, reason)
         reason = (
             f"The model took its {most_steps} steps and did not end the case. Read the run's transcript, then retry."
         )
-        return Settlement.failure(self.hold, Cause.STEP_LIMIT, reason)
+        raise self._failure(Cause.STEP_LIMIT, reason)
 
-    async def _carry_out(self, calls: list[ToolCallPart]) -> bool:
-        """Whether the case was ended."""
-        returns = []
-        for place, call in enumerate(calls):
-            arguments, ended = _arguments(call), False
-            try:
-                if place >= CALLS_PER_REPLY:
-                    raise Problem(f"Make at most {CALLS_PER_REPLY} calls in one reply.")
-                outcome = {"result": await self._call(call.tool_name, arguments, alone=len(calls) == 1)}
-                ended = self.tools[call.tool_name].ends
-            except RunOver:
-                raise
-            except Problem as refusal:
-                outcome = {"error": refusal.detail}
-            await self._note(Step.Kind.TOOL, {"tool": storable(call.tool_name), "arguments": arguments} | outcome)
-            if ended:
-                return True
-            returns.append(
-                ToolReturnPart(call.tool_name, clip(jsontext.dumps(outcome), RESULT_CHARS), call.tool_call_id)
+    async def _ask_model(self, *, insist: bool) -> Step:
+        hold, most_time = self.hold, self.hold.setup.spec.max_time
+        assert most_time is not None
+        connection = await connection_of(hold, hold.setup.spec.connection or "")
+        if (settlement := await stored(budgets.stop_if_spent, hold, connection)) is not None:
+            raise Cut(settlement)
+        try:
+            async with asyncio.timeout(most_time.total_seconds() - self.journal.worked):
+                with ending_on_trouble(hold, connection.slug):
+                    await calling.wait_for_turn(connection)
+                reply = await providers.ask(hold, connection, self.messages, self.dialect.parameters(insist=insist))
+        except TimeoutError:
+            reason = (
+                f"The run worked for its {durations.spell(most_time)} and did not end the case. Read its transcript."
             )
-        self.messages.append(ModelRequest(returns))
+            raise self._failure(Cause.TIME_LIMIT, reason) from None
+        return await self._journal_reply(reply, providers.cost_of(reply, connection))
+
+    async def _journal_reply(self, reply: ModelResponse, cost: providers.Cost) -> Step:
+        memo, usage = providers.dump_reply(reply), reply.usage
+
+        def count() -> JsonObject:
+            budgets.add_usage(self.hold, usage.input_tokens + usage.output_tokens, cost)
+            return {"text": storable(self.dialect.words(reply))}
+
+        try:
+            return await self.journal.write(
+                Step.Kind.REPLY,
+                count,
+                memo=memo,
+                input_tokens=usage.input_tokens,
+                output_tokens=usage.output_tokens,
+                cost=cost,
+            )
+        except RunOver:
+            await stored(count)
+            raise
+
+    async def _carry_out(self, wishes: list[Wish]) -> bool:
+        """Whether the case was ended."""
+        answered = []
+        for place, wish in enumerate(wishes):
+            step = self.journal.recall() or await self._grant(wish, place, len(wishes))
+            outcome = {field: value for field, value in step.content.items() if field not in ("tool", "arguments")}
+            if "result" in outcome and self.dialect.tools[wish.tool].ends:
+                return True
+            answered.append((wish, clip(jsontext.dumps(outcome), RESULT_CHARS)))
+        self.messages.append(self.dialect.results(answered))
         return False
 
-    async def _call(self, name: str, arguments: object, *, alone: bool) -> object:
-        if (tool := self.tools.get(name)) is None:
-            raise Problem(f"There is no such tool. {suggest(name, self.tools)}")
-        if not isinstance(arguments, dict):
+    async def _grant(self, wish: Wish, place: int, among: int) -> Step:
+        entry = {"tool": wish.tool, "arguments": wish.arguments}
+        try:
+            tool, arguments = self._check(wish, place, among)
+            if tool.call is not None:
+                return await self.journal.write(Step.Kind.TOOL, partial(_act, entry, tool, arguments))
+            outcome = await (self._ask_person(arguments) if wish.tool == ASK_PERSON else self._call(tool, arguments))
+        except RunOver:
+            raise
+        except Problem as refusal:
+            outcome = {"error": refusal.detail}
+        return await self.journal.write(Step.Kind.TOOL, lambda: entry | outcome)
+
+    def _check(self, wish: Wish, place: int, among: int) -> tuple[Tool, JsonObject]:
+        if place >= CALLS_PER_REPLY:
+            raise Problem(f"Make at most {CALLS_PER_REPLY} calls in one reply.")
+        if (tool := self.dialect.tools.get(wish.tool)) is None:
+            raise Problem(f"There is no such tool. {suggest(wish.tool, self.dialect.tools)}")
+        if not isinstance(wish.arguments, dict):
             raise Invalid.field("arguments", "Send one valid JSON object.")
-        if tool.ends and not alone:
+        if tool.ends and among > 1:
             raise Problem("The case was not ended. Read the other results, then send one ending alone in its reply.")
-        if tool.adds:
-            self.on_effect()
-        return await db.in_thread(tool.call, arguments)
+        return tool, wish.arguments
 
-    async def _note(self, kind: Step.Kind, content: JsonObject, **usage: Any) -> None:
-        self.steps += 1
-        hold = self.hold
-        step = Step(
-            workspace_id=hold.setup.workspace_id,
-            run_id=hold.run_id,
-            number=self.steps,
-            kind=kind,
-            content=content,
-            **usage,
-        )
+    async def _call(self, tool: Tool, arguments: JsonObject) -> JsonObject:
+        assert tool.grant
+        call = await make_call(self.hold, self.journal.next_number, tool.grant.connection, tool.grant.tool, arguments)
+        if call.status != Call.Status.SUCCEEDED:
+            return {"error": call.error}
+        return {"result": call.result} | ({"ran_with": call.arguments} if call.arguments != arguments else {})
 
-        def save() -> None:
-            Step.objects.bulk_create([step], ignore_conflicts=True)
-            hints.send(hints.Audience.WEB, [topics.case(hold.case_id)])
+    async def _ask_person(self, arguments: JsonObject) -> JsonObject:
+        asked, step = parse(AskPerson, arguments), self.journal.next_number
+        request = await stored(Request.objects.filter(run_id=self.hold.run_id, step=step).first)
+        if request is None:
+            await stored(ask, hold=self.hold, new=NewRequest(title=asked.question, choices=asked.choices), step=step)
+            raise Suspended
+        return {"result": {"answer": request.answer, "by": request.answered_by}}
 
-        await db.in_thread(db.outlasting, 10, save)
+
+def _act(entry: JsonObject, tool: Tool, arguments: JsonObject) -> JsonObject:
+    assert tool.call
+    return entry | {"result": jsontext.loads(jsontext.encode(tool.call(arguments)))}

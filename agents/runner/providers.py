@@ -1,28 +1,33 @@
 """A connection as a pydantic-ai model, and what its errors mean for a case."""
 
+import json
 import os
-from dataclasses import dataclass
-from datetime import timedelta
+from dataclasses import dataclass, replace
+from decimal import Decimal
 from functools import lru_cache
+from typing import cast
 
-from pydantic_ai import exceptions
-from pydantic_ai.models import Model
+from pydantic_ai import ModelMessage, ModelMessagesTypeAdapter, ModelResponse, exceptions
+from pydantic_ai.direct import model_request
+from pydantic_ai.models import Model, ModelRequestParameters
 
 from agents.connections.models import Connection
+from agents.connections.prices import stated_cost
 from agents.connections.secrets import SecretUnreadable, redact, unseal
-from agents.engine.orders import Ending
 from agents.engine.settling import Settlement
 from agents.engine.state import Hold
-from core import outbound
+from agents.runner.journal import Cut
+from agents.runner.tool_calls import outage
+from core import jsontext, outbound
 from core.addresses import PrivateAddress
 from core.text import clip, storable
 from queues.vocabulary import Cause
 
+Cost = Decimal | None
+
 REPLY_SECONDS = 600
 # Anthropic needs a cap on each reply.
 ANTHROPIC_REPLY_TOKENS = 8_192
-OUTAGE_POSTPONE = timedelta(minutes=1)
-LONGEST_OUTAGE_POSTPONE = timedelta(hours=1)
 PASSING = (
     exceptions.ModelRateLimitError,
     exceptions.ModelUnavailableError,
@@ -46,7 +51,7 @@ class Endpoint:
 
 
 @lru_cache(maxsize=512)
-def model_for(endpoint: Endpoint) -> Model:
+def _model_for(endpoint: Endpoint) -> Model:
     # The SDKs read keys, organisations and headers from the environment, and would send the operator's to a tenant.
     for name in list(os.environ):
         if name.startswith(("OPENAI_", "ANTHROPIC_")):
@@ -72,7 +77,7 @@ def model_for(endpoint: Endpoint) -> Model:
     return OpenAIChatModel(endpoint.model, provider=provider)
 
 
-def settlement_for(error: Exception, hold: Hold, endpoint: Endpoint) -> Settlement:
+def _settlement_for(error: Exception, hold: Hold, endpoint: Endpoint) -> Settlement:
     """Postpone for what will pass by itself; fail for what needs a person."""
     name = f'The model connection "{endpoint.slug}"'
     cause: BaseException | None = error
@@ -89,9 +94,35 @@ def settlement_for(error: Exception, hold: Hold, endpoint: Endpoint) -> Settleme
     if status in (401, 403):
         return Settlement.failure(hold, Cause.CREDENTIAL, f"{name} rejected its key. Replace it, then retry. ({said})")
     if isinstance(error, PASSING) or status in (408, 429) or status >= 500:
-        asked = timedelta(seconds=min(getattr(error, "retry_after", None) or 0, LONGEST_OUTAGE_POSTPONE.seconds))
-        reason = f"{name} is busy or out of reach. ({said})"
-        return Settlement(
-            hold, Ending(ending="postpone", until=max(asked, OUTAGE_POSTPONE), reason=reason), outage=True
-        )
+        return outage(hold, f"{name} is busy or out of reach. ({said})", getattr(error, "retry_after", None))
     return Settlement.failure(hold, Cause.MODEL_ERROR, f"{name} gave no usable reply. Check it, then retry. ({said})")
+
+
+async def ask(
+    hold: Hold, connection: Connection, messages: list[ModelMessage], parameters: ModelRequestParameters
+) -> ModelResponse:
+    endpoint = Endpoint.of(connection)
+    try:
+        return await model_request(_model_for(endpoint), messages, model_request_parameters=parameters)
+    except Exception as error:
+        raise Cut(_settlement_for(error, hold, endpoint)) from None
+
+
+def cost_of(reply: ModelResponse, connection: Connection) -> Cost:
+    if (stated := stated_cost(connection, reply.usage.input_tokens, reply.usage.output_tokens)) is not None:
+        return stated
+    # By the configured name, which is the one that a money cap was checked against.
+    try:
+        return replace(reply, model_name=connection.settings["model"]).cost().total_price
+    except (LookupError, ValueError):
+        return None
+
+
+def dump_reply(reply: ModelResponse) -> str:
+    """Not with `dump_json`, which refuses a lone surrogate."""
+    text = json.dumps(ModelMessagesTypeAdapter.dump_python([reply]), default=str)
+    return jsontext.replace_unstorable(text.encode()).decode()
+
+
+def load_reply(text: str) -> ModelResponse:
+    return cast(ModelResponse, ModelMessagesTypeAdapter.validate_json(text)[0])

@@ -1,11 +1,11 @@
-"""Takes model runs that the dispatcher has claimed, carries many at once, and keeps their leases alive."""
+"""Takes runs that are new, answered or orphaned, carries many at once, and keeps their leases alive."""
 
 import asyncio
 import importlib
 import logging
 import signal
 from contextlib import suppress
-from dataclasses import dataclass, field
+from typing import NamedTuple
 from uuid import UUID
 
 from django.conf import settings
@@ -14,7 +14,8 @@ from agents.engine import claiming, losing
 from agents.engine.ledger import RunOver
 from agents.engine.settling import Settlement, settle
 from agents.engine.state import Hold
-from agents.runner.briefing import brief
+from agents.runner import tool_calls
+from agents.runner.journal import Cut, Journal, Suspended, stored
 from core import db
 from core.live.hints import Audience
 from core.live.listening import listen
@@ -26,19 +27,15 @@ BEAT_SECONDS = 1
 STOP_GRACE_SECONDS = 5
 
 
-@dataclass
-class _Carried:
+class _Carried(NamedTuple):
     hold: Hold
-    task: asyncio.Task[None] = field(init=False)
-    acted: bool = False
-
-    def note_effect(self) -> None:
-        self.acted = True
+    task: asyncio.Task[None]
 
 
 class Runner:
     def __init__(self) -> None:
-        self.carried: dict[UUID, _Carried] = {}
+        # By run and attempt: a run can be back before its last attempt has left.
+        self.carried: dict[tuple[UUID, int], _Carried] = {}
         self.wake = asyncio.Event()
 
     async def serve(self, stop: asyncio.Event) -> None:
@@ -55,11 +52,10 @@ class Runner:
         unfinished = list(self.carried.values())
         for each in unfinished:
             each.task.cancel()
+        if tool_calls.sending:
+            await asyncio.wait(tool_calls.sending, timeout=STOP_GRACE_SECONDS)
         with suppress(*db.OUTAGE_ERRORS):
-            for acted in (False, True):
-                await db.in_thread(
-                    losing.give_up, [each.hold for each in unfinished if each.acted == acted], acted=acted
-                )
+            await db.in_thread(losing.give_up, [each.hold for each in unfinished])
 
     async def _listen(self) -> None:
         async for _ in listen(Audience.RUNNER):
@@ -77,27 +73,29 @@ class Runner:
     async def _start(self, room: int) -> None:
         with suppress(*db.OUTAGE_ERRORS):
             for hold in await db.in_thread(claiming.take_for_runner, limit=room):
-                self.carried[hold.run_id] = each = _Carried(hold)
-                each.task = asyncio.create_task(self._carry(each))
+                self.carried[hold.run_id, hold.attempt] = _Carried(hold, asyncio.create_task(self._carry(hold)))
 
     async def _renew(self) -> None:
         while True:
             await asyncio.sleep(BEAT_SECONDS)
-            if carried := list(self.carried.values()):
+            if carried := list({each.hold.run_id: each for each in self.carried.values()}.values()):
                 with suppress(*db.OUTAGE_ERRORS):
                     renewed = await db.in_thread(claiming.renew, [each.hold for each in carried])
                     for each in carried:
                         if each.hold.run_id not in renewed:
-                            # A run that has only just settled gets a moment to write its last step.
-                            asyncio.get_running_loop().call_later(BEAT_SECONDS, each.task.cancel)
+                            each.task.cancel()
 
-    async def _carry(self, each: _Carried) -> None:
-        hold = each.hold
+    async def _work(self, hold: Hold) -> None:
+        module = await asyncio.to_thread(importlib.import_module, f"agents.runner.{hold.setup.spec.kind}_run")
         try:
-            module = await asyncio.to_thread(importlib.import_module, "agents.runner.model_run")
-            briefing = await db.in_thread(db.outlasting, 10, lambda: brief(hold))
-            await module.ModelRun(hold, briefing, each.note_effect).work()
-        except RunOver:
+            await module.work(await stored(Journal, hold))
+        except Cut as cut:
+            await stored(settle, [cut.settlement])
+
+    async def _carry(self, hold: Hold) -> None:
+        try:
+            await self._work(hold)
+        except (RunOver, Suspended):
             pass
         except db.OUTAGE_ERRORS as error:
             logger.warning("Run %s lost the database: %s", hold.run_id, error)
@@ -108,7 +106,7 @@ class Runner:
         finally:
             if len(self.carried) >= settings.RUNNER_CAPACITY:
                 self.wake.set()
-            del self.carried[hold.run_id]
+            del self.carried[hold.run_id, hold.attempt]
 
 
 async def serve_until_signal() -> None:

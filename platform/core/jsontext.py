@@ -27,6 +27,11 @@ class Number(Decimal):
         return type(self), (self.spelling,)
 
 
+def trimmed(amount: Decimal | None) -> Number | None:
+    """Without the zeros that a database column pads it with."""
+    return None if amount is None else Number(f"{amount.normalize():f}")
+
+
 def _encode_other(value: object) -> object:
     if isinstance(value, Number):
         return msgspec.Raw(value.spelling)

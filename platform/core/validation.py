@@ -3,7 +3,9 @@
 import re
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from datetime import UTC, datetime, timedelta
+from decimal import Decimal, InvalidOperation
 from typing import Annotated, Any, TypeVar
 from uuid import UUID
 
@@ -67,6 +69,14 @@ def _parse_duration(value: object) -> timedelta:
     return value if isinstance(value, timedelta) else durations.parse(value)
 
 
+def _parse_dollars(value: object) -> Decimal:
+    with suppress(InvalidOperation):
+        amount = Decimal(str(value))
+        if 0 <= amount < 10**12 and amount == round(amount, 6):
+            return amount
+    raise ValueError("Write an amount of US dollars, such as 0.10, with at most six decimals.")
+
+
 STORABLE = AfterValidator(_storable)
 FILLED = AfterValidator(_filled)
 AS_STRING = WithJsonSchema({"type": "string"})
@@ -76,8 +86,16 @@ Slug = Annotated[str, AfterValidator(check_slug)]
 Id = Annotated[UUID, Field(strict=False)]
 Time = Annotated[datetime, PlainValidator(parse_time), AS_STRING]
 Duration = Annotated[timedelta, PlainValidator(_parse_duration), PlainSerializer(durations.spell), AS_STRING]
+Dollars = Annotated[
+    Decimal, PlainValidator(_parse_dollars), PlainSerializer(lambda amount: amount), WithJsonSchema({"type": "number"})
+]
 # Clipped rather than refused: a long stack trace must not keep a case from its ending.
 Note = Annotated[str, STORABLE, AfterValidator(lambda text: clip(text, limits.NOTE_CHARS))]
+
+
+class Named(Input):
+    slug: Slug
+
 
 _MESSAGES = {
     "missing": "This is required.",

@@ -77,7 +77,16 @@ class Migration(migrations.Migration):
                 ("detail", core.fields.JsonTextField()),
             ],
             options={
-                "indexes": [models.Index(fields=["workspace_id", "position"], name="event_feed")],
+                "indexes": [
+                    models.Index(fields=["workspace_id", "position"], name="event_feed"),
+                    models.Index(
+                        condition=models.Q(
+                            ("type__startswith", "request."), ("type__startswith", "agent."), _connector="OR"
+                        ),
+                        fields=["position"],
+                        name="event_notable",
+                    ),
+                ],
             },
         ),
         migrations.CreateModel(
@@ -89,6 +98,8 @@ class Migration(migrations.Migration):
                 ("name", models.TextField()),
                 ("max_postpones", models.PositiveIntegerField(default=25)),
                 ("max_handovers", models.PositiveIntegerField(default=10)),
+                ("max_tokens", models.BigIntegerField(null=True)),
+                ("max_cost", models.DecimalField(decimal_places=6, max_digits=18, null=True)),
                 (
                     "owner",
                     models.ForeignKey(
@@ -160,6 +171,7 @@ class Migration(migrations.Migration):
                 ),
                 ("workspace_id", models.UUIDField()),
                 ("parent_id", models.UUIDField(null=True)),
+                ("submitter_id", models.UUIDField(null=True)),
                 ("generation", models.IntegerField()),
                 ("correlation_id", models.TextField()),
                 ("title", models.TextField()),
@@ -228,9 +240,10 @@ class Migration(migrations.Migration):
             model_name="case",
             constraint=models.CheckConstraint(
                 condition=models.Q(
-                    models.Q(("status", "pending"), ("lane__isnull", False)),
+                    models.Q(("run_id", None), ("status", "pending"), ("lane__isnull", False)),
                     models.Q(
-                        models.Q(("status", "pending"), _negated=True), models.Q(("lane__isnull", False), _negated=True)
+                        models.Q(("run_id", None), ("status", "pending"), _negated=True),
+                        models.Q(("lane__isnull", False), _negated=True),
                     ),
                     _connector="OR",
                 ),
@@ -241,11 +254,9 @@ class Migration(migrations.Migration):
             model_name="case",
             constraint=models.CheckConstraint(
                 condition=models.Q(
+                    ("status", "pending"),
                     models.Q(("status__in", ["in_progress", "needs_input"]), ("run_id__isnull", False)),
-                    models.Q(
-                        models.Q(("status__in", ["in_progress", "needs_input"]), _negated=True),
-                        models.Q(("run_id__isnull", False), _negated=True),
-                    ),
+                    models.Q(models.Q(("status__in", ["in_progress", "needs_input"]), _negated=True), ("run_id", None)),
                     _connector="OR",
                 ),
                 name="held_case_has_a_run",

@@ -88,6 +88,16 @@ class Migration(migrations.Migration):
                         ]
                     ),
                 ),
+                ("away_until", models.DateTimeField(null=True)),
+                (
+                    "deputy",
+                    models.ForeignKey(
+                        null=True,
+                        on_delete=django.db.models.deletion.SET_NULL,
+                        related_name="stands_in_for",
+                        to="workspaces.membership",
+                    ),
+                ),
                 (
                     "user",
                     models.ForeignKey(
@@ -119,6 +129,8 @@ class Migration(migrations.Migration):
                 ("name", models.TextField()),
                 ("description", models.TextField(blank=True, default="")),
                 ("postpone_minimum", models.DurationField(default=datetime.timedelta(seconds=300))),
+                ("monthly_tokens", models.BigIntegerField(null=True)),
+                ("monthly_cost", models.DecimalField(decimal_places=6, max_digits=18, null=True)),
             ],
             options={
                 "constraints": [

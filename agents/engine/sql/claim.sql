@@ -32,12 +32,16 @@ WITH room AS (
     WHERE id = ANY((SELECT ids FROM chosen)::uuid[])
     RETURNING *
 ), runs AS (
-    INSERT INTO agents_run (id, workspace_id, agent_id, revision_id, case_id, started_at, lease, lease_expires_at, attempt, status)
-    SELECT run_id, workspace_id, agent_id, %(revision_id)s, id, updated_at, %(lease)s, %(lease_expires_at)s::timestamptz, attempt, 'running'
+    INSERT INTO agents_run
+        (id, workspace_id, agent_id, revision_id, case_id, user_id, started_at, lease, lease_expires_at, attempt, status)
+    SELECT run_id, workspace_id, agent_id, %(revision_id)s, id, %(user_id)s::uuid, updated_at, %(lease)s,
+           %(lease_expires_at)s::timestamptz, attempt, 'running'
     FROM claimed
 ), events AS (
-    INSERT INTO queues_event (case_id, seq, workspace_id, agent_id, run_id, position, at, type, detail)
-    SELECT id, version, workspace_id, agent_id, run_id, position, updated_at, 'run.started', %(detail)s FROM claimed
+    INSERT INTO queues_event (case_id, seq, workspace_id, agent_id, run_id, position, at, type, detail, actor, user_id)
+    SELECT id, version, workspace_id, agent_id, run_id, position, updated_at, 'run.started', %(detail)s,
+           %(actor)s::text, %(user_id)s::uuid
+    FROM claimed
 ), counts AS (
     INSERT INTO queues_countchange (workspace_id, queue_id, status, cases)
     SELECT workspace_id, queue_id, change.status, count(*) * sign

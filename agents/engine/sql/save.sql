@@ -3,11 +3,13 @@
 WITH new_cases AS (
     INSERT INTO queues_case SELECT * FROM json_populate_recordset(NULL::queues_case, %(new_cases)s::json)
 ), new_contents AS (
-    INSERT INTO queues_casecontent (case_id, workspace_id, title, key, labels, correlation_id, parent_id, generation, data, search)
-    SELECT case_id, workspace_id, title, key, labels, correlation_id, parent_id, generation, data, to_tsvector('simple', search)
+    INSERT INTO queues_casecontent
+        (case_id, workspace_id, title, key, labels, correlation_id, parent_id, submitter_id, generation, data, search)
+    SELECT case_id, workspace_id, title, key, labels, correlation_id, parent_id, submitter_id, generation, data,
+           to_tsvector('simple', search)
     FROM json_to_recordset(%(new_contents)s::json) AS new (
         case_id uuid, workspace_id uuid, title text, key text, labels text[], correlation_id text, parent_id uuid,
-        generation int, data text, search text
+        submitter_id uuid, generation int, data text, search text
     )
 ), cases AS (
     UPDATE queues_case AS kase

@@ -5,6 +5,7 @@ from django.http import HttpResponse
 from pydantic import Field
 from rest_framework.request import Request
 
+from agents.budgets import case_usage
 from agents.describing import describe_case, describe_cases, describe_event
 from agents.engine.adding import add_cases
 from agents.engine.intervening import cancel_case, retry_case
@@ -42,6 +43,11 @@ class QueueCasesEndpoint(Endpoint):
 class CaseEndpoint(Endpoint):
     def get(self, request: Request, id: UUID) -> HttpResponse:
         return reply(describe_case(self.actor.find(Case, id=id)))
+
+
+class CaseUsageEndpoint(Endpoint):
+    def get(self, request: Request, id: UUID) -> HttpResponse:
+        return reply(case_usage(self.actor.find(Case, id=id).id))
 
 
 class TimelinePage(Page):

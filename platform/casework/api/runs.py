@@ -10,6 +10,7 @@ from rest_framework.request import Request
 
 from agents import workers
 from agents.describing import describe_case, describe_run
+from agents.engine.intervening import stop_run
 from agents.engine.orders import ChildCase, Ending, Update
 from agents.engine.updating import update_case
 from agents.models import Agent, Run
@@ -56,6 +57,19 @@ class HeartbeatEndpoint(MidRunEndpoint):
     def post(self, request: Request, id: UUID) -> HttpResponse:
         self.body(Input)
         return reply({"id": id, "lease_expires_at": workers.heartbeat(actor=self.actor, run_id=id)})
+
+
+class ReleaseEndpoint(Endpoint):
+    def post(self, request: Request, id: UUID) -> HttpResponse:
+        self.body(Input)
+        workers.put_back(actor=self.actor, run_id=id)
+        return reply(describe_run(self.actor.find(Run, id=id)))
+
+
+class StopEndpoint(Endpoint):
+    def post(self, request: Request, id: UUID) -> HttpResponse:
+        self.body(Input)
+        return reply(describe_case(stop_run(actor=self.actor, run=self.actor.find(Run, id=id))))
 
 
 class UpdateEndpoint(MidRunEndpoint):

@@ -7,8 +7,8 @@ from django.http import HttpResponse
 from pydantic import Field
 from rest_framework.request import Request
 
-from agents.describing import describe_agent
-from agents.models import Agent, Assignment
+from agents.budgets import MonthlyBudget, describe_budget, month_usage, set_monthly_budget
+from agents.models import Assignment
 from casework.api.base import Endpoint, reply
 from casework.api.paging import paged_by_slug
 from casework.designer.applying import apply_process
@@ -17,6 +17,7 @@ from core.validation import Input
 from queues.counts import counts
 from queues.defining import settings_of
 from queues.models import Queue
+from workspaces.models import Workspace
 from workspaces.workspaces import WorkspaceChange, change_workspace, describe_workspace
 
 
@@ -30,12 +31,13 @@ class WorkspaceEndpoint(Endpoint):
 
 class ProcessOptions(Input):
     replace_trigger: Annotated[bool, Field(strict=False)] = False
+    force: Annotated[bool, Field(strict=False)] = False
 
 
 class ProcessEndpoint(Endpoint):
     def post(self, request: Request) -> HttpResponse:
         options = self.query(ProcessOptions)
-        changes = apply_process(actor=self.actor, source=request.body, replace_trigger=options.replace_trigger)
+        changes = apply_process(actor=self.actor, source=request.body, **dict(options))
         return reply({"changed": bool(changes), "changes": changes})
 
 
@@ -51,7 +53,7 @@ def _describe_queues(queues: Sequence[Queue]) -> list[JsonObject]:
 
 class QueuesEndpoint(Endpoint):
     def get(self, request: Request) -> HttpResponse:
-        return paged_by_slug(self, self.actor.visible(Queue), _describe_queues)
+        return paged_by_slug(self, self.actor.visible(Queue).select_related("owner"), _describe_queues)
 
 
 class QueueEndpoint(Endpoint):
@@ -59,11 +61,13 @@ class QueueEndpoint(Endpoint):
         return reply(_describe_queues([self.actor.find(Queue, slug=slug)])[0])
 
 
-class AgentsEndpoint(Endpoint):
+class BudgetEndpoint(Endpoint):
     def get(self, request: Request) -> HttpResponse:
-        return paged_by_slug(self, self.actor.visible(Agent), lambda agents: list(map(describe_agent, agents)))
+        return _budget(self.actor.workspace)
+
+    def put(self, request: Request) -> HttpResponse:
+        return _budget(set_monthly_budget(actor=self.actor, budget=self.body(MonthlyBudget)))
 
 
-class AgentEndpoint(Endpoint):
-    def get(self, request: Request, slug: str) -> HttpResponse:
-        return reply(describe_agent(self.actor.find(Agent, slug=slug)))
+def _budget(workspace: Workspace) -> HttpResponse:
+    return reply(describe_budget(workspace) | {"used": month_usage(workspace.id)})

@@ -3,7 +3,7 @@ from typing import Any
 from django.urls import path, re_path
 from rest_framework.request import Request
 
-from casework.api import cases, connections, runs, set_up
+from casework.api import agents, cases, connections, requests, runs, set_up
 from casework.api.base import Endpoint
 from core.errors import NotFound
 
@@ -23,17 +23,35 @@ ROUTES: dict[str, type[Endpoint]] = {
     "queues/<slug:slug>/cases": cases.QueueCasesEndpoint,
     "cases/<uuid:id>": cases.CaseEndpoint,
     "cases/<uuid:id>/timeline": cases.TimelineEndpoint,
+    "cases/<uuid:id>/usage": cases.CaseUsageEndpoint,
     "cases/<uuid:id>/cancel": cases.CancelEndpoint,
     "cases/<uuid:id>/retry": cases.RetryEndpoint,
     "events": cases.FeedEndpoint,
-    "agents": set_up.AgentsEndpoint,
-    "agents/<slug:slug>": set_up.AgentEndpoint,
+    "budget": set_up.BudgetEndpoint,
+    "me": requests.MeEndpoint,
+    "me/absence": requests.AbsenceEndpoint,
+    "requests": requests.RequestsEndpoint,
+    "requests/<uuid:id>": requests.RequestEndpoint,
+    "requests/<uuid:id>/answer": requests.AnswerEndpoint,
+    "documents": agents.DocumentsEndpoint,
+    "documents/<slug:slug>": agents.DocumentEndpoint,
+    "agents": agents.AgentsEndpoint,
+    "agents/<slug:slug>": agents.AgentEndpoint,
+    "agents/<slug:slug>/pause": agents.PauseEndpoint,
+    "agents/<slug:slug>/resume": agents.ResumeEndpoint,
+    "agents/<slug:slug>/revisions": agents.RevisionsEndpoint,
+    "agents/<slug:slug>/draft": agents.DraftEndpoint,
+    "agents/<slug:slug>/publish": agents.PublishEndpoint,
+    "agents/<slug:slug>/roll-back": agents.RollBackEndpoint,
     "agents/<slug:slug>/claim": runs.ClaimEndpoint,
     "runs/settle": runs.SettleManyEndpoint,
     "runs/<uuid:id>": runs.RunEndpoint,
     "runs/<uuid:id>/heartbeat": runs.HeartbeatEndpoint,
     "runs/<uuid:id>/update": runs.UpdateEndpoint,
     "runs/<uuid:id>/cases": runs.RunCasesEndpoint,
+    "runs/<uuid:id>/requests": requests.RunRequestsEndpoint,
+    "runs/<uuid:id>/release": runs.ReleaseEndpoint,
+    "runs/<uuid:id>/stop": runs.StopEndpoint,
     "runs/<uuid:id>/settle": runs.SettleEndpoint,
 }
 

@@ -1,9 +1,12 @@
 from collections import defaultdict
 from collections.abc import Iterable
-from typing import Annotated, Any
+from typing import Annotated, Any, NoReturn
 
 from pydantic import BeforeValidator, ValidationError
 
+from agents.budgets import unpriced_caps
+from agents.documents import DocumentText, save_document
+from agents.models import Source
 from agents.publishing import CannotPublish, lock_set_up, publish_agents
 from agents.specs import AgentSpec
 from casework.designer.yaml_reading import Document, Unreadable
@@ -25,6 +28,7 @@ BLANK_IS_EMPTY = BeforeValidator(_blank_is_empty)
 
 class ProcessFile(Input):
     queues: Annotated[dict[Slug, Annotated[QueueSettings, BLANK_IS_EMPTY]], BLANK_IS_EMPTY] = {}
+    documents: Annotated[dict[Slug, DocumentText], BLANK_IS_EMPTY] = {}
     agents: Annotated[dict[Slug, AgentSpec], BLANK_IS_EMPTY] = {}
 
 
@@ -51,23 +55,40 @@ def _read(source: bytes) -> tuple[Document, ProcessFile]:
 
 
 @db.atomic
-def apply_process(*, actor: Actor, source: bytes, replace_trigger: bool = False) -> list[JsonObject]:
+def apply_process(
+    *, actor: Actor, source: bytes, replace_trigger: bool = False, force: bool = False
+) -> list[JsonObject]:
     """Publish a process file, all or nothing, and return what changed."""
     actor.require(Permission.BUILD)
     document, process = _read(source)
     lock_set_up(actor)
-    queues = {slug: define_queue(actor=actor, slug=slug, settings=each) for slug, each in process.queues.items()}
+
+    def refuse(found: Iterable[tuple[Path, str]], conflict: str = "") -> NoReturn:
+        refusal = _refusal((document.line_of(path), path, text) for path, text in found)
+        raise (Conflict(refusal.detail, code=conflict, errors=refusal.errors) if conflict else refusal) from None
+
+    queues, documents = {}, {}
+    for slug, settings in process.queues.items():
+        try:
+            queues[slug] = define_queue(actor=actor, slug=slug, settings=settings)
+        except Invalid as error:
+            refuse((("queues", slug, field), texts[0]) for field, texts in error.errors.items())
+    for slug, text in process.documents.items():
+        try:
+            documents[slug] = save_document(actor=actor, slug=slug, text=text, source=Source.FILE, force=force)
+        except Conflict as error:
+            refuse([(("documents", slug), error.detail)], error.code)
     try:
-        agents = publish_agents(actor=actor, specs=process.agents, replace_trigger=replace_trigger)
+        agents = publish_agents(
+            actor=actor, specs=process.agents, source=Source.FILE, replace_trigger=replace_trigger, force=force
+        )
     except CannotPublish as error:
-        placed = [(("agents", *path), text) for path, text in error.faults]
-        refusal = _refusal((document.line_of(path), path, text) for path, text in placed)
-        if error.trigger_conflict:
-            raise Conflict(refusal.detail, code="trigger_conflict", errors=refusal.errors) from None
-        raise refusal from None
+        refuse([(("agents", *path), text) for path, text in error.faults], error.conflict)
+    for queue, sentence in unpriced_caps(actor.workspace):
+        refuse([(("queues", queue, "max_cost") if queue else ("agents",), sentence)])
     return [
         {"kind": kind, "slug": slug, "change": change}
-        for kind, outcomes in (("queue", queues), ("agent", agents))
+        for kind, outcomes in (("queue", queues), ("document", documents), ("agent", agents))
         for slug, change in outcomes.items()
         if change != "unchanged"
     ]

@@ -7,6 +7,7 @@ from django.db import connection
 
 from agents.dispatch import dispatch_pass
 from agents.engine import sweeping
+from agents.requests.chasing import chase_requests
 from casework.intake.importing import import_pass
 from core import db, idempotency, pulses
 from queues import counts
@@ -32,7 +33,9 @@ def dispatch() -> None:
 
 
 def sweep() -> None:
-    _attempt(sweeping.wake_due_cases, sweeping.expire_leases, counts.fold, idempotency.forget_old_replies)
+    _attempt(
+        sweeping.wake_due_cases, sweeping.expire_leases, chase_requests, counts.fold, idempotency.forget_old_replies
+    )
 
 
 def chores() -> None:

@@ -2,8 +2,10 @@
 
 import math
 import re
+from collections import ChainMap
 from collections.abc import Iterator, Mapping
 from datetime import datetime, timedelta
+from decimal import Decimal
 from functools import cache, cached_property, lru_cache
 from typing import Any
 
@@ -29,6 +31,14 @@ VARIABLES = {
     "sender": cel.Type.DYN,
     "now": cel.Type.TIMESTAMP,
 }
+_RECORDS = cel.Type.List(cel.Type.Map(cel.Type.STRING, cel.Type.DYN))
+# What each place that takes an expression can read, besides the case.
+PLACES: dict[str, dict[str, cel.Type]] = {
+    "case": {},
+    "outcome": {"args": cel.Type.DYN, "result": cel.Type.DYN, "row": cel.Type.DYN},
+    "approval": {"args": VARIABLES["data"], "received": VARIABLES["data"], "calls": _RECORDS},
+    "complete_when": {"received": VARIABLES["data"], "calls": _RECORDS, "added": _RECORDS},
+}
 TYPE_WORDS = {
     "string": "text",
     "int": "a whole number",
@@ -47,15 +57,25 @@ class ExpressionError(Exception):
     pass
 
 
+def _sum(numbers: list[Any]) -> float:
+    """Added as decimals, so that a total lands exactly on a limit."""
+    values = [number.value() if isinstance(number, cel.Value) else number for number in numbers]
+    if any(type(value) not in (int, float) for value in values):
+        raise ValueError("sum() takes only numbers")
+    return float(sum(Decimal(repr(value)) for value in values))
+
+
 @cache
-def _environment() -> cel.Env:
+def _environment(place: str) -> cel.Env:
     extensions = [ext_strings.ExtStrings(), ext_math.ExtMath(), ext_optional.ExtOptional()]
-    return cel.NewEnv(variables=VARIABLES, extensions=extensions)
+    total = cel.Overload("sum_list", return_type=cel.Type.DYN, parameters=[cel.Type.LIST], impl=_sum)
+    functions = [cel.FunctionDecl("sum", [total])]
+    return cel.NewEnv(variables=VARIABLES | PLACES[place], extensions=extensions, functions=functions)
 
 
 def _explain(message: str) -> str:
     if found := re.search(r'Key not found in map : "(.*)"', message):
-        return f'The case has no field "{found[1]}". Test for it first, as in has(data.{found[1]}).'
+        return f'There is no field "{found[1]}". Test for it first, as in has(data.{found[1]}).'
     if found := re.search(r"undeclared reference to '(.*?)'", message):
         return f'"{found[1]}" is not known. A field is written data.{found[1]}, and text goes in quotes.'
     if found := re.search(r"overloads? (?:found : |for ')_?([^\w(']+?)_(?:' applied to ')?\((\w+), (\w+)\)", message):
@@ -82,27 +102,43 @@ def _numbers(value: Any) -> Iterator[Number]:
             yield from _numbers(inner)
 
 
+class Document:
+    """A JSON variable. CEL computes in binary floats, so its exact numbers are kept beside those."""
+
+    def __init__(self, text: str) -> None:
+        self.text = text
+        self.floats = _decode_with_floats(text)
+        if _LONG_DIGITS.search(text):
+            self.floats = _within_64_bits(self.floats)
+
+    @cached_property
+    def exact(self) -> Any:
+        return jsontext.loads(self.text)
+
+    @cached_property
+    def spellings(self) -> dict[float, Number]:
+        return {float(number): number for number in _numbers(self.exact)}
+
+
 class Scope:
-    """The variables for one case. CEL computes in binary floats, so the exact data is kept beside them."""
+    """The variables for one case."""
 
-    def __init__(self, data_text: str, variables: Mapping[str, Any]) -> None:
-        self.data_text = data_text
+    def __init__(self, variables: Mapping[str, Any], documents: Mapping[str, "Document"]) -> None:
         self.variables = variables
+        self.documents = documents
+
+    def including(self, **values: Any) -> "Scope":
+        documents = {name: Document(jsontext.dumps(value)) for name, value in values.items()}
+        return Scope(self.variables, {**self.documents, **documents})
+
+    def activation(self, expression: "Expression") -> cel.Activation:
+        # Converting for CEL costs by size, so an expression gets only the documents that it names.
+        named = {name: each.floats for name, each in self.documents.items() if name in expression.words}
+        return _environment(expression.place).Activation({**self.variables, **named})
 
     @cached_property
-    def activation(self) -> cel.Activation:
-        data = _decode_with_floats(self.data_text)
-        if _LONG_DIGITS.search(self.data_text):
-            data = _within_64_bits(data)
-        return _environment().Activation({"data": data, **self.variables})
-
-    @cached_property
-    def exact_data(self) -> Any:
-        return jsontext.loads(self.data_text)
-
-    @cached_property
-    def _spellings(self) -> dict[float, Number]:
-        return {float(number): number for number in _numbers(self.exact_data)}
+    def _spellings(self) -> Mapping[float, Number]:
+        return ChainMap(*(each.spellings for each in self.documents.values()))
 
     def to_json(self, value: Any) -> Any:
         match value:
@@ -125,17 +161,18 @@ class Scope:
 
 
 class Expression:
-    def __init__(self, source: str) -> None:
-        self.source = source.strip()
+    def __init__(self, source: str, place: str) -> None:
+        self.source, self.place = source.strip(), place
+        self.words = frozenset(re.findall(r"\w+", source))
         if len(self.source) > limits.EXPRESSION_CHARS:
             raise ExpressionError(f"Use at most {limits.EXPRESSION_CHARS:,} characters in one expression.")
         try:
-            self.program = _environment().compile(self.source)
+            self.program = _environment(place).compile(self.source)
         except RuntimeError as error:
             raise ExpressionError(_explain(str(error))) from None
-        is_path = _STEP.sub("", self.source) == "data"
-        steps = _STEP.findall(self.source) if is_path else None
-        self.path = steps and [int(index) if index else "".join((name, *quoted)) for name, index, *quoted in steps]
+        # For an expression that is only a path, such as data.lines[0], this leaves the variable's name.
+        self.root = _STEP.sub("", self.source)
+        self.path = [int(at) if at else "".join((name, *quoted)) for name, at, *quoted in _STEP.findall(self.source)]
 
     def check_is_condition(self) -> None:
         if self.program.return_type() not in (cel.Type.BOOL, cel.Type.DYN):
@@ -143,7 +180,7 @@ class Expression:
 
     def _evaluate(self, scope: Scope) -> Any:
         try:
-            result = self.program.eval(scope.activation)
+            result = self.program.eval(scope.activation(self))
             # CEL returns an error as a value.
             if result.type() == cel.Type.ERROR:
                 raise RuntimeError(result.value())
@@ -158,15 +195,15 @@ class Expression:
 
     def value(self, scope: Scope) -> Any:
         result = self._evaluate(scope)
-        if self.path is None:
+        if self.root not in scope.documents:
             return scope.to_json(result)
         # A field that is only copied keeps its digits and order.
-        value = scope.exact_data
+        value = scope.documents[self.root].exact
         for step in self.path:
             value = value[step]
         return value
 
 
 @lru_cache(maxsize=16_384)
-def compiled(source: str) -> Expression:
-    return Expression(source)
+def compiled(source: str, place: str = "case") -> Expression:
+    return Expression(source, place)

@@ -1,0 +1,194 @@
+"""The one way to a connection's tool. Whatever a model says or a case tells it, a call is sent only as allowed here."""
+
+from collections.abc import Sequence
+
+from agents.calls import reasons
+from agents.connections.checking import argument_faults
+from agents.connections.outcomes import ToolInfo
+from agents.engine.history import scope_with_received
+from agents.engine.ledger import Ledger
+from agents.engine.state import Hold
+from agents.engine.suspending import open_request, withdraw_open_request
+from agents.expressions.compiling import ExpressionError
+from agents.expressions.templates import template
+from agents.grants import Grant
+from agents.models import Call, Request, RunStatus
+from agents.setups import live_setup
+from core import db
+from core.errors import Invalid, Problem
+from core.ids import new_id
+from core.jsontext import JsonObject
+from core.text import clip
+from queues.data import check_data
+from queues.vocabulary import EventType
+
+FINAL = (Call.Status.SUCCEEDED, Call.Status.FAILED, Call.Status.REJECTED, Call.Status.REFUSED)
+NO_ANSWER = "The runner stopped before the answer came."
+
+
+def finished_call(hold: Hold, step: int) -> Call | None:
+    tries = list(Call.objects.filter(run_id=hold.run_id, step=step, status__in=FINAL))
+    return min(tries, key=lambda call: FINAL.index(Call.Status(call.status)), default=None)
+
+
+def _finish(ledger: Ledger, hold: Hold, call: Call, status: Call.Status, error: str = "") -> Call:
+    call.status, call.error, call.finished_at = status, clip(error, 2_000), ledger.now
+    call.save()
+    if status != Call.Status.NOT_SENT:
+        detail = {"connection": call.connection, "tool": call.tool, "arguments": call.arguments, "status": status}
+        ledger.record(ledger.cases[call.case_id], EventType.CALL_FINISHED, detail | {"error": call.error}, hold)
+    return call
+
+
+@db.atomic
+def prepare_call(*, hold: Hold, step: int, connection: str, tool: ToolInfo, arguments: JsonObject) -> Call:
+    """The call comes back STARTED, to be sent now; WAITING, with its run suspended; or finished."""
+    gate = _Gate(hold, step, connection, tool)
+    call = finished_call(hold, step) or gate.decide(arguments)
+    gate.ledger.save()
+    return call
+
+
+@db.atomic
+def finish_call(*, hold: Hold, call: Call, status: Call.Status, result: object = None, error: str = "") -> Call:
+    """Not fenced: what happened out there is recorded even if the run was canceled or taken over meanwhile."""
+    ledger = Ledger()
+    ledger.lock([call.case_id])
+    call = Call.objects.get(id=call.id)
+    if call.status in reasons.UNCERTAIN and call.status != status:
+        call.result = result
+        _finish(ledger, hold, call, status, error)
+        asked_again = Call.objects.filter(run_id=call.run_id, step=call.step, request__status=Request.Status.OPEN)
+        if status == Call.Status.SUCCEEDED and asked_again.exists():
+            withdraw_open_request(ledger, ledger.cases[call.case_id], "The first call's answer arrived after all.")
+        ledger.save()
+    return call
+
+
+class _Gate:
+    def __init__(self, hold: Hold, step: int, connection: str, tool: ToolInfo) -> None:
+        self.ledger, self.case = Ledger.holding(hold)
+        self.hold, self.step, self.connection, self.tool = hold, step, connection, tool
+        self.history = list(Call.objects.filter(case_id=hold.case_id).select_related("request").order_by("id"))
+        self.scope = scope_with_received(self.ledger, self.case)
+
+    def decide(self, asked: JsonObject) -> Call:
+        call = self._next_try(asked)
+        request = call.request
+        if request is not None and request.status == Request.Status.REJECTED:
+            said = f": {request.answer}" if request.answer else "."
+            doubt = " The earlier try may have gone through." if "unknown_outcome" in request.reasons else ""
+            return self._finish(call, Call.Status.REJECTED, f"{request.answered_by} rejected this call{said}{doubt}")
+        # The run's own revision and the live one must both allow it, so that tightening reaches runs that wait.
+        own, live = (
+            setup.spec.grant(self.connection, self.tool.name)
+            for setup in (self.hold.setup, live_setup(self.hold.setup.agent_id))
+        )
+        if own is None or live is None:
+            return self._finish(call, Call.Status.REFUSED, "This agent may not use this tool.")
+        try:
+            call.arguments, pinned = self._checked(request.arguments if request else call.arguments, (own, live))
+        except Problem as refusal:
+            return self._finish(call, Call.Status.REFUSED, refusal.detail)
+
+        safe = self.tool.read_only or (own.safe_to_repeat and live.safe_to_repeat)
+        why = self._reasons(call, (own, live), safe)
+        if why and not self._is_approved(call, live, why):
+            call.status = Call.Status.WAITING
+            call.request = open_request(
+                self.ledger,
+                self.case,
+                self.hold,
+                live.policy,
+                step=self.step,
+                kind=Request.Kind.APPROVAL,
+                title=f"{self.tool.name} on {self.connection}",
+                reasons=why,
+                connection=self.connection,
+                tool=self.tool.name,
+                arguments=call.arguments,
+                schema=self.tool.schema,
+                pinned=pinned,
+            )
+        else:
+            call.status = Call.Status.STARTED
+        call.save()
+        return call
+
+    def _finish(self, call: Call, status: Call.Status, error: str) -> Call:
+        return _finish(self.ledger, self.hold, call, status, error)
+
+    def _same_tool(self, calls: Sequence[Call]) -> list[Call]:
+        return [call for call in calls if (call.connection, call.tool) == (self.connection, self.tool.name)]
+
+    def _next_try(self, asked: JsonObject) -> Call:
+        tries = [call for call in self.history if (call.run_id, call.step) == (self.hold.run_id, self.step)]
+        last = tries[-1] if tries else self._held_up_by_an_outage(asked)
+        if last is not None and last.status == Call.Status.WAITING:
+            return last
+        if last is not None and last.status == Call.Status.STARTED:
+            self._finish(last, Call.Status.UNKNOWN, NO_ANSWER)
+        return Call(
+            workspace_id=self.case.workspace_id,
+            run_id=self.hold.run_id,
+            case_id=self.case.id,
+            step=self.step,
+            connection=self.connection,
+            tool=self.tool.name,
+            read_only=self.tool.read_only,
+            asked=asked,
+            arguments=last.arguments if last else asked,
+            idempotency_key=new_id(),
+            request=last.request if last else None,
+        )
+
+    def _held_up_by_an_outage(self, asked: JsonObject) -> Call | None:
+        """An approved call that could not be sent keeps its approval when its postponed case comes back."""
+        last = next(reversed(self._same_tool(self.history)), None)
+        if last is None or last.status != Call.Status.NOT_SENT or not reasons.same(last.asked, asked):
+            return None
+        return last if (last.run.agent_id, last.run.status) == (self.hold.setup.agent_id, RunStatus.POSTPONED) else None
+
+    def _checked(self, arguments: JsonObject, grants: Sequence[Grant]) -> tuple[JsonObject, list[str]]:
+        """The arguments with their pins filled in, and the pinned names."""
+        as_received = self.scope.including(data=self.scope.documents["received"].exact)
+        for grant in grants:
+            for field, source in grant.pin.items():
+                try:
+                    value = template(source, "case")(as_received)
+                except ExpressionError as error:
+                    raise Invalid.field(field, f"This is pinned to the case, which does not have it. {error}") from None
+                if field in arguments and not reasons.same(arguments[field], value):
+                    raise Invalid.field(field, "This is fixed by the case. Leave it out.")
+                arguments = arguments | {field: value}
+        try:
+            check_data(arguments)
+        except ValueError as error:
+            raise Invalid.field("arguments", str(error)) from None
+        if faults := argument_faults(self.tool.schema, arguments):
+            raise Invalid(faults)
+        return arguments, list({field: None for grant in grants for field in grant.pin})
+
+    def _reasons(self, call: Call, grants: Sequence[Grant], safe: bool) -> dict[str, str]:
+        earlier = reasons.effects(self.history)
+        twins = [each for each in self._same_tool(earlier) if reasons.same(each.arguments, call.arguments)]
+        # The same key again lets a service that honours keys drop the repeat. A person's "do it twice" gets a new one.
+        twin = next((each for each in reversed(twins) if safe or each.status in reasons.UNCERTAIN), None)
+        if twin is not None and not self.tool.read_only:
+            call.idempotency_key = twin.idempotency_key
+        why = {} if safe else dict(reasons.repeat_reasons(call.arguments, self._same_tool(earlier)))
+        others = [each for each in earlier if each is not twin or each.status == Call.Status.SUCCEEDED]
+        for grant in grants:
+            why |= reasons.approval_reasons(grant, self.tool.read_only, self.scope, call.arguments, others)
+        return why
+
+    def _is_approved(self, call: Call, live: Grant, why: dict[str, str]) -> bool:
+        """An approval covers exactly its arguments, under today's policy, and one sending unless repeats are safe."""
+        request = call.request
+        if request is None or request.status != Request.Status.APPROVED or request.policy != live.policy.stored():
+            return False
+        repeats = reasons.REPEATS & why.keys()
+        spent = any(each.request_id == request.id and each.status in reasons.UNCERTAIN for each in self.history)
+        return reasons.same(request.arguments, call.arguments) and not (
+            repeats - request.reasons.keys() or (repeats and spent)
+        )

@@ -1,0 +1,41 @@
+from typing import Annotated
+
+from pydantic import Field
+
+from agents.models import Document, Source
+from core import db, limits
+from core.errors import Conflict
+from core.jsontext import JsonObject
+from core.validation import FILLED, Input, Name
+from workspaces import audit
+from workspaces.actor import Actor
+from workspaces.roles import Permission
+from workspaces.workspaces import name_from_slug
+
+
+class DocumentText(Input):
+    title: Name | None = None
+    text: Annotated[str, Field(max_length=limits.DOCUMENT_CHARS), FILLED]
+
+
+def describe_document(document: Document) -> JsonObject:
+    return {"slug": document.slug, "title": document.title, "text": document.text}
+
+
+@db.atomic
+def save_document(*, actor: Actor, slug: str, text: DocumentText, source: Source, force: bool = False) -> str:
+    """Runs that start from now on read the new text. Returns "created", "updated" or "unchanged"."""
+    actor.require(Permission.BUILD)
+    wanted = {"title": text.title or name_from_slug(slug), "text": text.text}
+    document, created = Document.objects.select_for_update().get_or_create(
+        workspace=actor.workspace, slug=slug, defaults=wanted | {"source": source}
+    )
+    before = None if created else {"title": document.title, "text": document.text}
+    if before == wanted:
+        return "unchanged"
+    if (document.source, source) == (Source.EDITOR, Source.FILE) and not force:
+        mend = "Put that change in the file, or overwrite it by applying with force=true."
+        raise Conflict(f"This document was changed in the editor. {mend}", code="edited_since")
+    Document.objects.filter(id=document.id).update(**wanted, source=source)
+    audit.record(actor, "document.saved", document.id, slug, before=before, after=wanted)
+    return "created" if created else "updated"

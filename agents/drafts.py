@@ -1,0 +1,103 @@
+"""The editor's actions: draft, publish and roll back. Saving a draft replaces it, so a revision never changes."""
+
+from collections import defaultdict
+from collections.abc import Iterable
+from uuid import UUID
+
+from agents.budgets import unpriced_caps
+from agents.checking import agent_faults
+from agents.models import Agent, Revision, Source
+from agents.publishing import CannotPublish, copy_settings, lock_set_up, publish_agents, store_revision, surroundings
+from agents.specs import AgentSpec
+from core import db
+from core.errors import Conflict, Invalid, NotFound
+from core.validation import Path, spell_path
+from workspaces import audit
+from workspaces.actor import Actor
+
+
+def _by_field(faults: Iterable[tuple[Path, str]]) -> dict[str, list[str]]:
+    errors = defaultdict(list)
+    for path, message in faults:
+        errors[spell_path(path)].append(message)
+    return dict(errors)
+
+
+def draft_of(agent: Agent) -> Revision | None:
+    return agent.revisions.filter(published_at=None).first()
+
+
+def draft_faults(actor: Actor, slug: str, spec: AgentSpec) -> dict[str, list[str]]:
+    """What would stop this from being published, by field."""
+    revisions = actor.visible(Agent).exclude(live_revision=None).values_list("slug", "live_revision__spec")
+    live = {other: AgentSpec.model_validate(stored) for other, stored in revisions}
+    return _by_field(agent_faults(slug, spec, surroundings(actor, live | {slug: spec})))
+
+
+def _refuse_if_replaced(agent: Agent | None, seen: UUID | None) -> None:
+    latest = (draft_of(agent) or agent.live_revision) if agent else None
+    if seen is not None and latest is not None and latest.id != seen:
+        raise Conflict(f"{latest.author} has changed this agent since you opened it.", code="draft_changed")
+
+
+@db.atomic
+def save_draft(*, actor: Actor, slug: str, spec: AgentSpec, seen: UUID | None = None) -> Revision:
+    """A draft may still have faults. `seen` is the draft or live revision that the edit started from."""
+    lock_set_up(actor)
+    agent = actor.visible(Agent).filter(slug=slug).first()
+    _refuse_if_replaced(agent, seen)
+    agent = agent or Agent(workspace=actor.workspace, slug=slug)
+    if agent.live_revision_id is None:
+        copy_settings(agent, spec)
+    agent.revisions.filter(published_at=None).delete()
+    audit.record(actor, "agent.drafted", agent.id, slug, after=spec.stored())
+    return store_revision(actor, agent, spec, Source.EDITOR, draft=True)
+
+
+def _existing_draft(agent: Agent) -> Revision:
+    if (draft := draft_of(agent)) is None:
+        raise NotFound(f"{agent.slug} has no draft.")
+    return draft
+
+
+@db.atomic
+def discard_draft(*, actor: Actor, agent: Agent) -> None:
+    """An agent that was never published goes with its draft."""
+    lock_set_up(actor)
+    agent = actor.find(Agent, id=agent.id)
+    draft = _existing_draft(agent)
+    audit.record(actor, "agent.draft_discarded", agent.id, agent.slug, before=draft.spec)
+    (draft if agent.live_revision_id else agent).delete()
+
+
+def _publish(actor: Actor, agent: Agent, revision: Revision, replace_trigger: bool) -> None:
+    specs = {agent.slug: AgentSpec.model_validate(revision.spec)}
+    try:
+        publish_agents(actor=actor, specs=specs, source=Source.EDITOR, replace_trigger=replace_trigger)
+    except CannotPublish as error:
+        refusal = Invalid(_by_field((path[1:], message) for path, message in error.faults))
+        raise (
+            Conflict(refusal.detail, code=error.conflict, errors=refusal.errors) if error.conflict else refusal
+        ) from None
+    for _, sentence in unpriced_caps(actor.workspace):
+        raise Invalid.field("connection", sentence, code="price_unknown")
+
+
+@db.atomic
+def publish_draft(*, actor: Actor, agent: Agent, seen: UUID | None = None, replace_trigger: bool = False) -> None:
+    lock_set_up(actor)
+    agent = actor.find(Agent, id=agent.id)
+    draft = _existing_draft(agent)
+    _refuse_if_replaced(agent, seen)
+    _publish(actor, agent, draft, replace_trigger)
+    draft.delete()
+
+
+@db.atomic
+def roll_back(*, actor: Actor, agent: Agent, number: int, replace_trigger: bool = False) -> None:
+    """Publish an earlier revision's set-up again, as a new revision."""
+    lock_set_up(actor)
+    revision = actor.visible(Revision).filter(agent=agent, number=number, published_at__isnull=False).first()
+    if revision is None:
+        raise NotFound(f"{agent.slug} has no revision {number}.")
+    _publish(actor, agent, revision, replace_trigger)

@@ -1,0 +1,72 @@
+"""A run that waits on people: it gives up its slot and lease, and gets in line again when its request closes."""
+
+from typing import Any
+from uuid import UUID
+
+from agents.engine.ledger import Ledger
+from agents.engine.state import CaseState, Hold
+from agents.grants import Policy
+from agents.models import Request, RunStatus
+from core.jsontext import JsonObject
+from core.live import hints
+from queues import topics
+from queues.models import Queue
+from queues.vocabulary import EventType, Status
+from workspaces.actor import Actor
+from workspaces.roles import Role
+
+
+def record_on_timeline(
+    ledger: Ledger, request: Request, type: EventType, detail: JsonObject | None = None, by: Hold | Actor | None = None
+) -> None:
+    about = {"request": request.id, "kind": request.kind, "title": request.title}
+    ledger.record(ledger.cases[request.case_id], type, about | (detail or {}), by)
+    hints.send(hints.Audience.WEB, [topics.requests(request.workspace_id)])
+    hints.send(hints.Audience.DISPATCHER, ["chores"])
+
+
+def queue_owner(queue_id: UUID) -> list[str]:
+    email = Queue.objects.values_list("owner__email", flat=True).get(id=queue_id)
+    return [f"user:{email}" if email else f"role:{Role.OWNER}"]
+
+
+def open_request(
+    ledger: Ledger, case: CaseState, hold: Hold, policy: Policy, *, raised_by: UUID | None = None, **fields: Any
+) -> Request:
+    ledger.read_contents([case.id])
+    submitters = {ledger.contents[case.id].submitter_id, raised_by} if policy.exclude_submitter else set()
+    remind_after = policy.deadline / 2 if policy.remind_after is None else min(policy.remind_after, policy.deadline)
+    request = Request.objects.create(
+        workspace_id=case.workspace_id,
+        case_id=case.id,
+        queue_id=case.queue_id,
+        agent_id=hold.setup.agent_id,
+        run_id=hold.run_id,
+        policy=policy.stored(),
+        addressees=policy.addressees() or queue_owner(case.queue_id),
+        excluded_user_ids=[user_id for user_id in submitters if user_id],
+        deadline_at=ledger.now + policy.deadline,
+        chase_at=ledger.now + remind_after,
+        **fields,
+    )
+    detail = {"arguments": request.arguments, "reasons": list(request.reasons.values()), "to": request.addressees}
+    record_on_timeline(ledger, request, EventType.REQUEST_OPENED, detail, hold)
+    ledger.pause_run(case, RunStatus.WAITING)
+    return request
+
+
+def close_request(
+    ledger: Ledger, request: Request, status: Request.Status, answer: str, by: Actor | None = None
+) -> None:
+    request.status, request.answer, request.answered_by = status, answer, by.name if by else ""
+    request.closed_at, request.chase_at = ledger.now, None
+    request.save()
+    detail = {"status": status, "answer": answer, "arguments": request.arguments, "edited": request.version > 1}
+    record_on_timeline(ledger, request, EventType.REQUEST_CLOSED, detail, by)
+    ledger.pause_run(ledger.cases[request.case_id], RunStatus.READY)
+
+
+def withdraw_open_request(ledger: Ledger, case: CaseState, why: str) -> None:
+    if case.status == Status.NEEDS_INPUT:
+        request = Request.objects.get(case_id=case.id, status=Request.Status.OPEN)
+        close_request(ledger, request, Request.Status.WITHDRAWN, why)

@@ -1,0 +1,20 @@
+from agents.models.journal import Call, Step, Usage
+from agents.models.requests import Decision, Request
+from agents.models.runs import OPEN_RUN, Run, RunStatus
+from agents.models.set_up import Agent, Assignment, Document, Revision, Source
+
+__all__ = [
+    "OPEN_RUN",
+    "Agent",
+    "Assignment",
+    "Call",
+    "Decision",
+    "Document",
+    "Request",
+    "Revision",
+    "Run",
+    "RunStatus",
+    "Source",
+    "Step",
+    "Usage",
+]
