@@ -31,3 +31,12 @@ CONCURRENCY = 10_000
 
 DURATION = timedelta(weeks=520)
 CLAIM_WAIT = timedelta(minutes=5)
+
+IMPORT_BYTES = 50 * MEGABYTE
+IMPORT_ROWS = 500_000
+IMPORT_COLUMNS = 1_000
+IMPORT_LINES = 3_000_000
+IMPORT_ROW_CHARS = 5_000_000
+# Every case repeats the column names, so a small file can stand for a great deal of data.
+IMPORT_NAME_BYTES = 500 * MEGABYTE
+IMPORT_ERRORS = 1_000

@@ -3,7 +3,7 @@ from typing import Any
 from django.urls import path, re_path
 from rest_framework.request import Request
 
-from casework.api import cases, runs, set_up
+from casework.api import cases, imports, runs, set_up
 from casework.api.base import Endpoint
 from core.errors import NotFound
 
@@ -21,6 +21,8 @@ ROUTES: dict[str, type[Endpoint]] = {
     "queues": set_up.QueuesEndpoint,
     "queues/<slug:slug>": set_up.QueueEndpoint,
     "queues/<slug:slug>/cases": cases.QueueCasesEndpoint,
+    "queues/<slug:slug>/imports": imports.QueueImportsEndpoint,
+    "imports/<uuid:id>": imports.ImportEndpoint,
     "cases/<uuid:id>": cases.CaseEndpoint,
     "cases/<uuid:id>/timeline": cases.TimelineEndpoint,
     "cases/<uuid:id>/cancel": cases.CancelEndpoint,

@@ -28,7 +28,10 @@ class Import(WorkspaceRow):
     updated_at = models.DateTimeField(auto_now=True)
 
     class Meta:
-        indexes = [models.Index(fields=["updated_at"], name="import_turn", condition=models.Q(status="running"))]
+        indexes = [
+            models.Index(fields=["updated_at"], name="import_turn", condition=models.Q(status="running")),
+            models.Index(fields=["workspace", "updated_at"], name="import_workspace_turn"),
+        ]
 
 
 class ImportChunk(WorkspaceRow):

@@ -11,7 +11,7 @@ class Migration(migrations.Migration):
     initial = True
 
     dependencies = [
-        ("queues", "0001_initial"),
+        ("queues", "0002_tuning"),
         ("workspaces", "0001_initial"),
     ]
 
@@ -80,6 +80,10 @@ class Migration(migrations.Migration):
         migrations.AddIndex(
             model_name="import",
             index=models.Index(condition=models.Q(("status", "running")), fields=["updated_at"], name="import_turn"),
+        ),
+        migrations.AddIndex(
+            model_name="import",
+            index=models.Index(fields=["workspace", "updated_at"], name="import_workspace_turn"),
         ),
         migrations.AddConstraint(
             model_name="importchunk",
