@@ -41,6 +41,7 @@ def timeline_entries(page: Page, events: QuerySet[Event]) -> list[JsonObject]:
             received = _received(page, event) if received is None else received
             _, differences = merge(received, detail["data"], [name for name in received if name not in detail["data"]])
             entry |= _first_of(list(differences))
+            entry["differing"] = {name: detail["data"][name] for name in entry["listed"] if name in detail["data"]}
         entries.append(entry)
     return entries
 

@@ -37,7 +37,9 @@ class HomePage(Page):
         agents = self.actor.visible(Agent).select_related("live_revision").order_by("name", "slug")
         runs = self.actor.visible(Run).filter(status=RunStatus.RUNNING)
         running = dict(runs.values_list("agent_id").annotate(Count("id")))
-        return [
+        rows: list[JsonObject] = [
             {"agent": agent, "spec": agent.live_revision and agent.live_revision.spec, "runs": running.get(agent.id, 0)}
             for agent in agents
         ]
+        # Those where work starts come first.
+        return sorted(rows, key=lambda row: "consumes" not in (row["spec"] or ()))

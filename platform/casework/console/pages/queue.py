@@ -18,8 +18,6 @@ from queues.counts import counts
 from queues.finding import CaseFilter, find_cases
 from queues.models import Case, Queue
 
-PAGE_SIZE = 50
-
 
 class Listing(CaseFilter):
     before: Id | None = None
@@ -32,6 +30,7 @@ def consumer_of(page: Page, queue: Queue) -> Agent | None:
 class QueuePage(Page):
     template = "console/queue/page.html"
     form_classes = {"add": AddCaseForm, "import": ImportForm}
+    size = 50
 
     def load(self) -> None:
         self.queue = self.actor.find(Queue, slug=self.kwargs["slug"])
@@ -69,15 +68,15 @@ class QueuePage(Page):
         """Where the next page starts: after the last row on screen, though the list may have moved on."""
         if held := self.held.get("cases"):
             return held[-1] if find_cases(self.actor, self.queue, self.listing, limit=1, before=held[-1]) else None
-        return self._found[PAGE_SIZE - 1].id if len(self._found) > PAGE_SIZE else None
+        return self._found[self.size - 1].id if len(self._found) > self.size else None
 
     @cached_property
     def _found(self) -> list[Case]:
-        return find_cases(self.actor, self.queue, self.listing, limit=PAGE_SIZE + 1, before=self.listing.before)
+        return find_cases(self.actor, self.queue, self.listing, limit=self.size + 1, before=self.listing.before)
 
     @cached_property
     def _rows(self) -> tuple[list[JsonObject], list[JsonObject]]:
-        listed = self._found[:PAGE_SIZE]
+        listed = self._found[: self.size]
         left = set(self.held.get("cases", ())) - {case.id for case in listed}
         held = self.actor.visible(Case).filter(queue=self.queue, id__in=left)
         rows = case_rows(self, [*listed, *held])

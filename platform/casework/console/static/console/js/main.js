@@ -7,3 +7,7 @@ import { localise } from "./times.js";
 
 localise(document);
 goLive();
+
+// On a phone, the current tab may be off the edge.
+const tab = document.querySelector(".tabs [aria-current]");
+tab?.parentElement.scrollTo({ left: tab.offsetLeft - innerWidth / 3 });

@@ -55,7 +55,7 @@ export class Rows {
     const lastShown = this.order.findLastIndex((key) => shown.includes(key));
     const news = this.order.filter((key, place) => !shown.includes(key) && (lastShown < 0 || place < lastShown)).length;
     this.pill.hidden = news === 0;
-    this.pill.lastElementChild.textContent = `${news}${lastShown < 0 && news >= shown.length ? "+" : ""} new`;
+    this.pill.lastElementChild.textContent = `${news}${news >= this.frame.dataset.list ? "+" : ""} new`;
 
     const held = this.isBeingRead() ? shown : [];
     if (String(held) !== String(this.held)) {
