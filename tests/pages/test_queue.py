@@ -1,0 +1,92 @@
+import re
+
+import pytest
+from django.core.files.uploadedfile import SimpleUploadedFile
+
+from casework.intake.importing import import_pass
+from tests.support.browser import words
+
+QUEUE = "/w/acme/queues/tickets/"
+
+
+def listed(reply):
+    return re.findall(r'<li data-key="([^"]+)"', reply.text)
+
+
+def add(client, **fields):
+    return client.post(QUEUE, {"action": "add", "title": "Typed", "priority": "normal"} | fields)
+
+
+def upload(client, content, **options):
+    return client.post(QUEUE, {"action": "import", "file": SimpleUploadedFile("orders.csv", content)} | options)
+
+
+def test_paging_reaches_every_case_once(desk, owner):
+    cases = desk.add_many(120)
+    seen, query = [], "?status=pending"
+    while query:
+        reply = owner.get(QUEUE + query.replace("&amp;", "&"))
+        seen += listed(reply)
+        query = "".join(re.findall(r'href="([^"]+)">Older', reply.text))
+    assert seen == sorted(cases, reverse=True)
+
+
+def test_tabs_and_search_narrow_the_list(desk, owner):
+    started, waiting = desk.add(title="Broken kettle"), desk.add(data={"item": "toaster"})
+    desk.start()
+    assert listed(owner.get(QUEUE, {"status": "in_progress", "search": ""})) == [started]
+    assert listed(owner.get(QUEUE, {"search": "toaster"})) == [waiting]
+    assert "All 2 Pending 1 In progress 1" in words(owner.get(QUEUE))
+
+
+def test_a_queue_without_a_consumer_says_so(desk, owner):
+    assert "No agent consumes this queue" in words(owner.get("/w/acme/queues/follow-ups/"))
+    assert "No agent consumes this queue" not in words(owner.get(QUEUE))
+
+
+def test_typed_values_stay_text_in_their_order(desk, owner):
+    reply = add(owner, priority="high", name=["zip", "", "amount"], value=["007", "", " 1E5"])
+    case = desk.case(reply.url.split("/")[-2])
+    assert list(case["data"].items()) == [("zip", "007"), ("amount", " 1E5")]
+    assert (case["priority"], case["key"]) == ("high", None)
+
+
+def test_a_used_key_leads_to_the_first_case(desk, owner):
+    first = desk.add(key="K1")
+    reply = add(owner, key="K1", name="n", value="2")
+    assert reply.url == f"/w/acme/cases/{first}/"
+    assert "Your data differs" in words(owner.get(reply.url))
+
+
+@pytest.mark.parametrize(
+    ("fields", "fault"),
+    [
+        ({"title": " "}, "cannot be blank"),
+        ({"key": "k" * 256}, "at most 255"),
+        ({"name": ["a", "a"], "value": ["1", "kept"]}, "Two fields are named"),
+        ({"name": [""], "value": ["kept"]}, "needs a name"),
+        ({"name": ["a", "b"], "value": ["\0", "kept"]}, "NUL"),
+    ],
+)
+def test_a_refused_case_keeps_what_was_typed(desk, owner, fields, fault):
+    reply = add(owner, **{"name": "a", "value": "kept"} | fields)
+    assert (reply.status_code, desk.counts()) == (400, {})
+    assert fault in words(reply)
+    assert 'value="kept"' in reply.text
+
+
+def test_an_import_shows_its_progress_and_rejected_rows(desk, owner):
+    progress = upload(owner, b"ref,name\nK1,One\nK1,One\nK2,Two,surplus\nK3,Three\n", key_column="ref").url
+    assert "Running" in words(owner.get(progress))
+    import_pass()
+    page = words(owner.get(progress))
+    assert "2 Added 1 Duplicates 1 Rejected" in page
+    assert "Rejected rows" in page
+    assert "from orders.csv" in words(owner.get(f"/w/acme/cases/{listed(owner.get(QUEUE))[0]}/"))
+
+
+def test_a_refused_import_names_its_field(desk, owner):
+    reply = upload(owner, b"ref,name\nK1,One\n", key_column="reff")
+    assert reply.status_code == 400
+    assert 'id="import-key_column_error"' in reply.text
+    assert 'value="reff"' in reply.text
