@@ -19,15 +19,17 @@ _SEPARATORS = {delimiter: name for name, delimiter in DELIMITERS.items() if deli
 _EXCEL_HINT = re.compile(r'"?sep=([^\w"\r\n])"?[,;\t ]*(?:[\r\n]|\Z)', re.IGNORECASE)
 # A number, date, time or email address, which is seldom a column's name.
 _VALUE = re.compile(r"[-+$€£]?\d[-\d.,:/ T]*[%€Z]?|[^@\s]+@[^@\s]+\.\w+")
+_FOOTER = re.compile(r"(?:(?:grand )?totals?|sum|summe|gesamt|totaal|totale):?|```")
 
 
 class Layout(NamedTuple):
     delimiter: str
+    spaced: bool
     header: Row
 
     def rows(self, text: str) -> Iterator[Row]:
         """The rows under the header that are not blank."""
-        rows = read_rows(text, self.delimiter, self.header.line, spaced=_is_spaced(self.header))
+        rows = read_rows(text, self.delimiter, self.header.line, spaced=self.spaced)
         return (row for row in itertools.islice(rows, 1, None) if row.span)
 
 
@@ -47,19 +49,32 @@ def find_layout(text: str, options: ImportOptions) -> Layout:
     if not rows:
         raise Invalid.field("file", "The file is empty. It needs a line of column names, then a row for each case.")
     header = rows[0] if options.header_line else _choose_header(rows, wanted)
-    if given and given != NO_DELIMITER and len(header.cells) == 1 and _SEPARATORS.keys() & set(header.cells[0]):
-        message = f"This delimiter does not divide line {header.line:,}, {quoted(header.cells[0])}."
-        raise Invalid.field("delimiter", f'{message} Choose another, or "none" if the file has one column.')
-    return Layout(delimiter, header)
+    if given != NO_DELIMITER and len(header.cells) == 1 and _SEPARATORS.keys() & set(header.cells[0]):
+        message = (
+            f"Line {header.line:,}, {quoted(header.cells[0])}, reads as a single column. Check its quotes and the "
+            'delimiter, or set the delimiter to "none" if the file has one column.'
+        )
+        raise Invalid.field("delimiter", message, code="unclear_delimiter")
+    spaced = _is_spaced(next(read_rows(text, delimiter, header.line)))
+    return Layout(delimiter, spaced, next(read_rows(text, delimiter, header.line, spaced=spaced)))
 
 
-def _sample(text: str, delimiter: str, first_line: int) -> list[Row]:
+def is_footer(row: Row) -> bool:
+    """Whether a last row closes the table, as "Total" with nothing but figures beside it does."""
+    words = [cell for cell in row.cells if cell.strip() and not _is_value(cell)]
+    return len(words) == 1 and bool(_FOOTER.fullmatch(fold(words[0])))
+
+
+def _sample(text: str, delimiter: str, first_line: int, *, spaced: bool = False) -> list[Row]:
     """The first rows that are not blank, as far as they can be read with this delimiter."""
     rows: list[Row] = []
     with suppress(Invalid):
-        for row in itertools.islice(read_rows(text, delimiter, first_line), SAMPLE_ROWS):
+        for row in itertools.islice(read_rows(text, delimiter, first_line, spaced=spaced), SAMPLE_ROWS):
             if row.span:
                 rows.append(row)
+    # A quote after a space opens a cell only if the space is skipped.
+    if not spaced and rows and _is_spaced(rows[0]) and any(cell[:2] == ' "' for row in rows for cell in row.cells):
+        return _sample(text, delimiter, first_line, spaced=True)
     return rows
 
 
@@ -83,7 +98,7 @@ def _holds_table(rows: list[Row]) -> bool:
     """Whether a table may start below the top, as opposed to one column of text with a comma here and there."""
     below = list(itertools.dropwhile(lambda row: len(row.cells) == 1, rows))
     divided = [row for row in below if len(row.cells) > 1]
-    return len(below) > 1 and (len(divided) > 0.75 * len(below) or any(map(_reads_as_names, divided[:3])))
+    return len(divided) > max(1, 0.75 * len(below)) or any(map(_reads_as_names, divided[:3]))
 
 
 def _fit(rows: list[Row]) -> tuple[int, int]:
@@ -108,7 +123,7 @@ def _choose_header(rows: list[Row], wanted: set[str]) -> Row:
         set_apart = fullest.line > above[-1].line + 1 and all(_filled(row) == 1 for row in above)
         if _names(fullest, wanted) or (set_apart and _reads_as_names(fullest)):
             return fullest
-        mend = 'set the delimiter to "none"' if len(first.cells) == 1 else "give every column a name"
+        mend = 'choose the delimiter, or "none" for one column' if len(first.cells) == 1 else "give every column a name"
         raise _ask_for_header(first, f"has fewer filled cells than line {fullest.line:,}", fullest, mend)
     if value := _value_in(first):
         message = (
@@ -141,8 +156,12 @@ def _filled(row: Row) -> int:
     return sum(1 for cell in row.cells if cell.strip())
 
 
+def _is_value(cell: str) -> bool:
+    return len(cell) < 100 and bool(_VALUE.fullmatch(cell.strip()))
+
+
 def _value_in(row: Row) -> str | None:
-    return next((cell for cell in row.cells if len(cell) < 100 and _VALUE.fullmatch(cell.strip())), None)
+    return next(filter(_is_value, row.cells), None)
 
 
 def _is_spaced(row: Row) -> bool:

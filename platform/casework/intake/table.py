@@ -1,7 +1,7 @@
 from collections.abc import Iterator
 
 from casework.intake.columns import BadRow, Columns
-from casework.intake.layout import find_layout
+from casework.intake.layout import find_layout, is_footer
 from casework.intake.options import ImportOptions
 from casework.intake.reading import decode, too_large
 from core import jsontext, limits
@@ -32,8 +32,10 @@ class Table:
 
     def cases(self) -> Iterator[tuple[int, JsonObject | BadRow]]:
         """Each row's line, with its case or what is wrong with it. Read afresh, to hold one row at a time."""
-        for row in self._layout.rows(self._text):
+        for number, row in enumerate(self._layout.rows(self._text), 1):
             try:
+                if number == self.rows > 1 and is_footer(row):
+                    raise BadRow("This last row looks like a total or a footer. If it is a case, import it by itself.")
                 yield row.line, self._columns.case(row)
             except BadRow as fault:
                 yield row.line, fault

@@ -1,0 +1,7 @@
+import pytest
+
+
+@pytest.fixture
+def acme(acme):
+    acme.apply()
+    return acme
