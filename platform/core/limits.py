@@ -36,6 +36,8 @@ IMPORT_BYTES = 50 * MEGABYTE
 IMPORT_ROWS = 500_000
 IMPORT_COLUMNS = 1_000
 IMPORT_LINES = 3_000_000
+# Excel may pad a row with empty cells up to its 16,384th column.
+IMPORT_ROW_CELLS = 20_000
 IMPORT_ROW_CHARS = 5_000_000
 # Every case repeats the column names, so a small file can stand for a great deal of data.
 IMPORT_NAME_BYTES = 500 * MEGABYTE

@@ -49,7 +49,9 @@ def find_layout(text: str, options: ImportOptions) -> Layout:
     if not rows:
         raise Invalid.field("file", "The file is empty. It needs a line of column names, then a row for each case.")
     header = rows[0] if options.header_line else _choose_header(rows, wanted)
-    if given != NO_DELIMITER and len(header.cells) == 1 and _SEPARATORS.keys() & set(header.cells[0]):
+    if given != NO_DELIMITER and len(header.cells) == 1 and (held := _separator_in(header.cells[0])):
+        # Raises, if a fault in the line is why its own delimiter was passed over.
+        next(read_rows(text, held, header.line))
         message = (
             f"Line {header.line:,}, {quoted(header.cells[0])}, reads as a single column. Check its quotes and the "
             'delimiter, or set the delimiter to "none" if the file has one column.'
@@ -146,6 +148,10 @@ def _ask_for_header(first: Row, doubt: str, other: Row, otherwise: str) -> Inval
         f"If they are on line {first.line:,}, {otherwise}."
     )
     return Invalid.field("header_line", message, code="unclear_header")
+
+
+def _separator_in(cell: str) -> str | None:
+    return next((separator for separator in _SEPARATORS if separator in cell), None)
 
 
 def _names(row: Row, wanted: set[str]) -> bool:

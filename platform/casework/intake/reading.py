@@ -124,6 +124,9 @@ def read_rows(text: str, delimiter: str, first_line: int, *, spaced: bool = Fals
     reader = csv.reader(lines(), delimiter=delimiter, skipinitialspace=spaced, strict=True)
     try:
         for cells in reader:
+            if len(cells) > limits.IMPORT_ROW_CELLS:
+                message = f"Line {line:,} has {len(cells):,} cells. Keep at most {limits.IMPORT_COLUMNS:,} columns."
+                raise Invalid.field("file", message, code="too_large")
             yield Row(line, cells)
             line, row_chars = first_line + reader.line_num, 0
     except csv.Error:
