@@ -3,7 +3,7 @@ from typing import Any
 from django.urls import path, re_path
 from rest_framework.request import Request
 
-from casework.api import agents, cases, connections, requests, runs, set_up
+from casework.api import agents, cases, connections, imports, requests, runs, set_up
 from casework.api.base import Endpoint
 from core.errors import NotFound
 
@@ -18,9 +18,12 @@ ROUTES: dict[str, type[Endpoint]] = {
     "process": set_up.ProcessEndpoint,
     "connections": connections.ConnectionsEndpoint,
     "connections/<slug:slug>": connections.ConnectionEndpoint,
+    "connections/<slug:slug>/test": connections.ConnectionTestEndpoint,
     "queues": set_up.QueuesEndpoint,
     "queues/<slug:slug>": set_up.QueueEndpoint,
     "queues/<slug:slug>/cases": cases.QueueCasesEndpoint,
+    "queues/<slug:slug>/imports": imports.QueueImportsEndpoint,
+    "imports/<uuid:id>": imports.ImportEndpoint,
     "cases/<uuid:id>": cases.CaseEndpoint,
     "cases/<uuid:id>/timeline": cases.TimelineEndpoint,
     "cases/<uuid:id>/usage": cases.CaseUsageEndpoint,
