@@ -105,8 +105,8 @@ def _resume(ledger: Ledger, live: Setup, limit: int) -> list[Hold]:
 
 
 @db.atomic
-def ready_agents() -> list[tuple[UUID, UUID]]:
-    """Workspace and agent, for each rules or model agent that a claim would give a case."""
+def ready_agents() -> list[tuple[UUID, UUID, int]]:
+    """Workspace, agent and concurrency, for each rules or model agent that a claim would give a case."""
     statements.begin()
     return statements.ready_agents()
 

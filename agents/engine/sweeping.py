@@ -31,9 +31,9 @@ def work_through(due: QuerySet[Any, UUID], case_field: str, act: Callable[[Seque
     def attempt(case_ids: Sequence[UUID]) -> None:
         try:
             act(case_ids)
-        except db.OUTAGE_ERRORS:
-            raise
-        except Exception:
+        except Exception as error:
+            if db.is_outage(error):
+                raise
             if len(case_ids) == 1:
                 logger.exception("A sweep stepped past case %s", case_ids[0])
                 bad.append(case_ids[0])

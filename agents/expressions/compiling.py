@@ -3,7 +3,7 @@
 import math
 import re
 from collections import ChainMap
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from datetime import datetime, timedelta
 from decimal import Decimal
 from functools import cache, cached_property, lru_cache
@@ -123,7 +123,7 @@ class Document:
 class Scope:
     """The variables for one case."""
 
-    def __init__(self, variables: Mapping[str, Any], documents: Mapping[str, "Document"]) -> None:
+    def __init__(self, variables: Mapping[str, Callable[[], Any]], documents: Mapping[str, "Document"]) -> None:
         self.variables = variables
         self.documents = documents
 
@@ -132,9 +132,10 @@ class Scope:
         return Scope(self.variables, {**self.documents, **documents})
 
     def activation(self, expression: "Expression") -> cel.Activation:
-        # Converting for CEL costs by size, so an expression gets only the documents that it names.
+        # Converting for CEL costs by size, so an expression gets only what it names.
         named = {name: each.floats for name, each in self.documents.items() if name in expression.words}
-        return _environment(expression.place).Activation({**self.variables, **named})
+        named |= {name: self.variables[name]() for name in expression.words if name in self.variables}
+        return _environment(expression.place).Activation(named)
 
     @cached_property
     def _spellings(self) -> Mapping[float, Number]:

@@ -1,3 +1,4 @@
+from collections.abc import Callable
 from datetime import datetime
 from typing import Protocol
 from uuid import UUID
@@ -29,17 +30,17 @@ class CaseText(Protocol):
 
 
 def case_scope(case: CaseFacts, content: CaseText, now: datetime) -> Scope:
-    variables = {
-        "id": str(case.id),
-        "title": content.title,
-        "key": content.key,
-        "queue": queue_slug(case.queue_id),
-        "priority": PRIORITY_NAMES[case.priority],
-        "labels": content.labels,
-        "correlation_id": content.correlation_id,
-        "postpones": case.postpones,
-        "handovers": case.handovers,
-        "sender": case.sender_id and agent_slug(case.sender_id),
-        "now": now,
+    variables: dict[str, Callable[[], object]] = {
+        "id": lambda: str(case.id),
+        "title": lambda: content.title,
+        "key": lambda: content.key,
+        "queue": lambda: queue_slug(case.queue_id),
+        "priority": lambda: PRIORITY_NAMES[case.priority],
+        "labels": lambda: content.labels,
+        "correlation_id": lambda: content.correlation_id,
+        "postpones": lambda: case.postpones,
+        "handovers": lambda: case.handovers,
+        "sender": lambda: case.sender_id and agent_slug(case.sender_id),
+        "now": lambda: now,
     }
     return Scope(variables, {"data": Document(content.data_text)})

@@ -19,6 +19,11 @@ DEADLOCK_TRIES = 5
 OUTAGE_ERRORS = (OperationalError, InterfaceError)
 
 
+def is_outage(error: Exception) -> bool:
+    """psycopg files a row that is too large under the same error as a lost connection, but that one will not pass."""
+    return isinstance(error, OUTAGE_ERRORS) and not (getattr(error.__cause__, "sqlstate", None) or "").startswith("54")
+
+
 def atomic(action: Callable[Params, Result]) -> Callable[Params, Result]:
     """Run in the caller's transaction, or in a new one that starts again if it deadlocks.
 
@@ -49,9 +54,9 @@ def outlasting(seconds: float, work: Callable[[], Result]) -> Result:
     while True:
         try:
             return work()
-        except OUTAGE_ERRORS:
+        except OUTAGE_ERRORS as error:
             connection.close()
-            if time.monotonic() > deadline:
+            if not is_outage(error) or time.monotonic() > deadline:
                 raise
             time.sleep(0.2)
 
@@ -66,7 +71,8 @@ class Statement:
     def __call__(self, **params: object) -> list[tuple[Any, ...]]:
         connection.ensure_connection()
         with connection.wrap_database_errors, psycopg.Cursor(connection.connection) as cursor:
-            cursor.execute(self.sql, params, prepare=True)
+            # Binary results are parsed in C; Django's own loader for times in text is Python.
+            cursor.execute(self.sql, params, prepare=True, binary=True)
             return cursor.fetchall() if cursor.rownumber is not None else []
 
 

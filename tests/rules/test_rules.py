@@ -165,7 +165,7 @@ def test_a_case_that_crashes_its_batch_is_found_alone_and_the_rest_finish(acme, 
     decide = dispatch.decide
 
     def crash_on_third(batch, claimed):
-        assert str(claimed.case_id) != cases[2]
+        assert str(claimed.id) != cases[2]
         return decide(batch, claimed)
 
     monkeypatch.setattr(dispatch, "decide", crash_on_third)

@@ -11,7 +11,7 @@ WITH RECURSIVE lanes (lane) AS (
     SELECT (SELECT agent_id FROM agents_run WHERE status = 'ready' AND agent_id > resuming.agent_id ORDER BY 1 LIMIT 1)
     FROM resuming WHERE agent_id IS NOT NULL
 )
-SELECT workspace_id, id FROM agents_agent AS agent
+SELECT workspace_id, id, concurrency FROM agents_agent AS agent
 WHERE id = ANY(ARRAY(
         SELECT coalesce((SELECT agent_id FROM agents_assignment WHERE queue_id = lane AND trigger), lane) FROM lanes
         UNION ALL

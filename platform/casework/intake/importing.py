@@ -6,7 +6,6 @@ from collections.abc import Iterator
 from uuid import UUID
 
 import msgspec
-import psycopg
 from django.db.models import OuterRef, Subquery
 
 from agents.engine.adding import add_cases
@@ -103,8 +102,7 @@ def _take_turn(import_id: UUID) -> bool:
     except Problem as problem:
         return _fail(import_id, problem.detail)
     except Exception as error:
-        # Django files an exceeded limit under outages, but no wait cures it.
-        if isinstance(error, db.OUTAGE_ERRORS) and not isinstance(error.__cause__, psycopg.errors.ProgramLimitExceeded):
+        if db.is_outage(error):
             raise
         logger.exception("Import %s failed", import_id)
         return _fail(import_id, "Casework hit an error of its own. It is in the server's log.")
