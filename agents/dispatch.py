@@ -5,6 +5,7 @@ import time
 from uuid import UUID
 
 from agents.engine import claiming
+from agents.engine.settling import Settlement
 from agents.rules.deciding import decide, settle_rules
 from agents.specs import DISPATCHED
 from core import db
@@ -17,6 +18,7 @@ PASS_SECONDS = 0.25
 LOOK_SECONDS = 0.025
 BATCH = 100
 SMALLEST_SHARE = 25
+OUTAGE_SECONDS = 8
 
 # When this process last served each workspace and agent.
 _served_at: dict[UUID, float] = {}
@@ -28,41 +30,73 @@ def _turn(workspace_or_agent_id: UUID) -> float:
 
 def dispatch_pass() -> int:
     """Returns how many runs it started."""
-    deadline = time.monotonic() + PASS_SECONDS
-    started = 0
-    while ready := claiming.ready_agents():
-        started_before, next_look = started, time.monotonic() + LOOK_SECONDS
-        # A lone agent's slots are halved, so that a second pass can work its cases on another core.
-        limits = {id: min(BATCH, slots if len(ready) > 1 else max(slots // 2, SMALLEST_SHARE)) for _, id, slots in ready}
-        while limits and time.monotonic() < next_look:
-            # One agent per workspace and round, so that many queues earn no more turns.
-            by_turn = sorted((each for each in ready if each[1] in limits), key=lambda each: -_turn(each[1]))
-            next_up = {workspace_id: agent_id for workspace_id, agent_id, _ in by_turn}
-            for workspace_id in sorted(next_up, key=_turn):
-                agent_id = next_up[workspace_id]
-                _served_at[workspace_id] = _served_at[agent_id] = time.monotonic()
-                if (served := _serve(agent_id, limits[agent_id])) < limits[agent_id]:
-                    del limits[agent_id]
-                elif not started:
-                    hints.send(hints.Audience.DISPATCHER)
-                started += served
-                if time.monotonic() > deadline:
-                    hints.send(hints.Audience.DISPATCHER)
-                    return started
-        if started == started_before:
-            break
-    return started
-
-
-def _serve(agent_id: UUID, limit: int) -> int:
+    this_pass = _Pass()
     try:
-        # The claim commits before any rule is evaluated, or a case that crashes us would block its agent for ever.
-        batch = claiming.claim(agent_id=agent_id, kinds=DISPATCHED, limit=limit)
-        if batch is not None and batch.contents:
-            settle_rules([decide(batch, claimed) for claimed in batch.cases])
-    except Exception as error:
-        if db.is_outage(error):
-            raise
-        logger.exception("Could not serve agent %s", agent_id)
-        return 0
-    return len(batch.cases) + len(batch.resumed) if batch else 0
+        this_pass.run()
+    finally:
+        this_pass.settle()
+    return this_pass.started
+
+
+@db.atomic
+def _settle_and_claim(decided: list[Settlement], agent_id: UUID, limit: int) -> claiming.Batch | None:
+    """One commit a batch. It comes before any rule is evaluated, or a case that crashes us would block its agent."""
+    settle_rules(decided)
+    return claiming.claim(agent_id=agent_id, kinds=DISPATCHED, limit=limit)
+
+
+class _Pass:
+    def __init__(self) -> None:
+        self.deadline = time.monotonic() + PASS_SECONDS
+        self.started = 0
+        # Each agent's workspace and concurrency. An agent stays until it gives less than a full batch.
+        self.ready: dict[UUID, tuple[UUID, int]] = {}
+        # Endings that go with the next claim.
+        self.decided: list[Settlement] = []
+
+    def run(self) -> None:
+        while True:
+            if not self.ready:
+                self.settle()
+            self.ready |= claiming.ready_agents()
+            started_before, next_look = self.started, time.monotonic() + LOOK_SECONDS
+            while self.ready and time.monotonic() < next_look:
+                # One agent per workspace and round, so that many queues earn no more turns.
+                next_up = {self.ready[agent_id][0]: agent_id for agent_id in sorted(self.ready, key=_turn, reverse=True)}
+                for workspace_id in sorted(next_up, key=_turn):
+                    _served_at[workspace_id] = _served_at[next_up[workspace_id]] = time.monotonic()
+                    self.serve(next_up[workspace_id])
+                    if time.monotonic() > self.deadline:
+                        self.settle()
+                        hints.send(hints.Audience.DISPATCHER)
+                        return
+            if self.started == started_before:
+                return
+
+    def serve(self, agent_id: UUID) -> None:
+        slots = self.ready[agent_id][1]
+        # A lone agent's slots are halved, so that a second pass can work its cases on another core.
+        limit = min(BATCH, slots if len(self.ready) > 1 else max(slots // 2, min(slots, SMALLEST_SHARE)))
+        served = 0
+        try:
+            batch = _settle_and_claim(self.decided, agent_id, limit)
+            self.decided = []
+            if batch is not None:
+                served = len(batch.cases) + len(batch.resumed)
+                self.decided = [decide(batch, claimed) for claimed in batch.cases if batch.contents]
+        except Exception as error:
+            if db.is_outage(error):
+                raise
+            logger.exception("Could not serve agent %s", agent_id)
+            served = 0
+            self.settle()
+        if served < limit:
+            del self.ready[agent_id]
+        elif not self.started:
+            hints.send(hints.Audience.DISPATCHER)
+        self.started += served
+
+    def settle(self) -> None:
+        decided, self.decided = self.decided, []
+        if decided:
+            db.outlasting(OUTAGE_SECONDS, lambda: settle_rules(decided))

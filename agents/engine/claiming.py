@@ -6,7 +6,7 @@ import msgspec
 
 from agents.engine import statements
 from agents.engine.ledger import Ledger, announce
-from agents.engine.state import Content, Hold, id_array, read_contents
+from agents.engine.state import Content, Hold, id_array
 from agents.models import Run, RunStatus
 from agents.setups import Setup, setup_of
 from agents.specs import Kind
@@ -67,7 +67,7 @@ def claim(*, agent_id: UUID, kinds: Collection[Kind], limit: int, person: Actor 
         revision_id=revision_id,
         concurrency=setup.concurrency,
         run_ids=id_array(new_id() for _ in range(min(limit, setup.concurrency) - len(batch.resumed))),
-        isolate_lost=evaluated_here,
+        evaluated_here=evaluated_here,
         now=ledger.now,
         position=ledger.position,
         lease=setup.lease,
@@ -77,10 +77,10 @@ def claim(*, agent_id: UUID, kinds: Collection[Kind], limit: int, person: Actor 
         user_id=person and person.user_id,
     )
     if rows:
-        batch.cases = [Claimed(*row) for row in rows]
+        batch.cases = [Claimed(*row[:7]) for row in rows]
         case_ids = [case.id for case in batch.cases]
         announce(case_ids, {(setup.workspace_id, case.queue_id) for case in batch.cases})
-        batch.contents = read_contents(case_ids) if evaluated_here else {}
+        batch.contents = {row[1]: Content(*row[7:]) for row in rows if evaluated_here}
     return batch
 
 
@@ -105,10 +105,10 @@ def _resume(ledger: Ledger, live: Setup, limit: int) -> list[Hold]:
 
 
 @db.atomic
-def ready_agents() -> list[tuple[UUID, UUID, int]]:
-    """Workspace, agent and concurrency, for each rules or model agent that a claim would give a case."""
+def ready_agents() -> dict[UUID, tuple[UUID, int]]:
+    """The workspace and concurrency of each rules or model agent that a claim would give a case."""
     statements.begin()
-    return statements.ready_agents()
+    return {agent_id: (workspace_id, slots) for workspace_id, agent_id, slots in statements.ready_agents()}
 
 
 @db.atomic

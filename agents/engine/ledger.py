@@ -6,7 +6,7 @@ from uuid import UUID
 import msgspec
 
 from agents.engine import statements
-from agents.engine.state import CaseState, Content, Hold, id_array, read_contents
+from agents.engine.state import CaseState, Content, Hold, id_array
 from agents.models import Run, RunStatus
 from core import jsontext
 from core.errors import Conflict
@@ -79,7 +79,7 @@ class Ledger:
 
     def read_contents(self, case_ids: Iterable[UUID]) -> None:
         if wanted := [case_id for case_id in case_ids if case_id not in self.contents]:
-            self.contents |= read_contents(wanted)
+            self.contents |= {row[0]: Content(*row) for row in statements.read_contents(ids=id_array(wanted))}
 
     def held(self, hold: Hold) -> CaseState:
         """The locked case, if the run still holds it."""

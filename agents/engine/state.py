@@ -6,7 +6,6 @@ from uuid import UUID
 
 import msgspec
 
-from agents.engine import statements
 from agents.models import Run
 from agents.setups import Setup, setup_of
 from core import jsontext
@@ -83,8 +82,3 @@ class Hold(msgspec.Struct, frozen=True):
 def id_array(ids: Iterable[UUID]) -> str:
     """An array literal; psycopg takes ten times as long to write one from a list."""
     return "{" + jsontext.dumps(list(ids))[1:-1] + "}"
-
-
-def read_contents(case_ids: Iterable[UUID]) -> dict[UUID, Content]:
-    """Call within a ledger's transaction, whose planner settings the cached plan relies on."""
-    return {row[0]: Content(*row) for row in statements.read_contents(ids=id_array(case_ids))}

@@ -18,7 +18,6 @@ from core.errors import Invalid, Problem
 from core.validation import parse
 from queues.vocabulary import Cause
 
-OUTAGE_SECONDS = 8
 
 
 class Undecided(Exception):
@@ -97,13 +96,14 @@ def decide(batch: Batch, claimed: Claimed) -> Settlement:
         return undecided.settlement
 
 
+@db.atomic
 def settle_rules(settlements: list[Settlement]) -> None:
     """A rule cannot try something else, so an ending that is refused fails its case."""
-    results = db.outlasting(OUTAGE_SECONDS, lambda: settle(settlements))
+    results = settle(settlements) if settlements else []
     failures = [
         Settlement.failure(each.hold, Cause.RULE_ERROR, f"Rule {each.rule} was refused. {result.detail}")
         for each, result in zip(settlements, results, strict=True)
         if isinstance(result, Problem) and not isinstance(result, RunOver)
     ]
     if failures:
-        db.outlasting(OUTAGE_SECONDS, lambda: settle(failures))
+        settle(failures)

@@ -49,4 +49,4 @@ async def work(journal: Journal) -> None:
         settlement = await _settlement(journal)
     except Undecided as undecided:
         settlement = undecided.settlement
-    await db.in_thread(settle_rules, [settlement])
+    await stored(settle_rules, [settlement])

@@ -86,7 +86,7 @@ def test_a_plan_cached_on_small_tables_still_looks_rows_up_by_index(acme, name, 
     sql = getattr(statements, name).sql.decode()
     parameters = list(dict.fromkeys(re.findall(r"%\((\w+)\)s", sql)))
     types = {"now": "timestamptz", "position": "bigint", "lease": "interval", "user_id": "uuid", "limit": "int", "detail": "text"}
-    types |= {"agent_id": "uuid", "revision_id": "uuid", "isolate_lost": "bool"}
+    types |= {"agent_id": "uuid", "revision_id": "uuid", "evaluated_here": "bool"}
     sql %= {each: f"(${n}::{types.get(each, 'text')})" for n, each in enumerate(parameters, start=1)}
     arguments = f"({', '.join(['NULL'] * len(parameters))})" if parameters else ""
 
@@ -118,7 +118,7 @@ def test_nothing_is_lost_while_a_long_transaction_is_open_and_claims_recover_aft
         with transaction.atomic(), connection.cursor() as cursor:
             read = "SELECT pg_stat_get_xact_tuples_returned('case_lane'::regclass)"
             before = cursor.execute(read).fetchone()[0]
-            assert claiming.ready_agents() == []
+            assert claiming.ready_agents() == {}
             return cursor.execute(read).fetchone()[0] - before
 
     with transaction.atomic(), connection.cursor() as cursor:

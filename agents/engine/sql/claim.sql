@@ -23,7 +23,7 @@ WITH room AS (
         FROM candidates WINDOW line AS (ORDER BY priority, id ROWS UNBOUNDED PRECEDING)
     ) numbered
     -- A case that was lost before goes alone, so that if it is the culprit it takes no others with it.
-    WHERE place = 1 OR losses_so_far = 0 OR NOT %(isolate_lost)s
+    WHERE place = 1 OR losses_so_far = 0 OR NOT %(evaluated_here)s
 ), claimed AS (
     UPDATE queues_case
     SET status = 'in_progress', lane = NULL, agent_id = %(agent_id)s, attempt = 1, version = version + 1,
@@ -48,6 +48,10 @@ WITH room AS (
     FROM claimed, (VALUES ('pending', -1), ('in_progress', 1)) change (status, sign)
     GROUP BY workspace_id, queue_id, change.status, sign
 )
--- Columns are in the order of Claimed.
-SELECT run_id, id, queue_id, priority, postpones, handovers, senders[cardinality(senders)]
-FROM claimed ORDER BY priority, id
+-- Columns are in the order of Claimed, then of Content.
+SELECT run_id, id, queue_id, priority, postpones, handovers, senders[cardinality(senders)], content.*
+FROM claimed LEFT JOIN LATERAL (
+    SELECT case_id, title, key, labels, correlation_id, parent_id, submitter_id, generation, data
+    FROM queues_casecontent WHERE case_id = claimed.id AND %(evaluated_here)s LIMIT 1
+) content ON true
+ORDER BY priority, id

@@ -20,6 +20,7 @@ logger = logging.getLogger(__name__)
 
 TOPICS_PER_NOTIFY = 150  # a payload holds 8,000 bytes
 PAUSE_SECONDS = 0.005
+PAGE_PAUSE_SECONDS = 0.03
 
 
 class Audience(StrEnum):
@@ -40,8 +41,9 @@ class _Sender:
 
     def put(self, audience: Audience, topics: Iterable[str]) -> None:
         with self.changed:
+            if audience not in self.waiting:
+                self.changed.notify()
             self.waiting.setdefault(audience, set()).update(topics)
-            self.changed.notify()
             if self.thread is None:
                 self.thread = threading.Thread(target=self.run, name="hints", daemon=True)
                 self.thread.start()
@@ -56,6 +58,9 @@ class _Sender:
             except db.OUTAGE_ERRORS as error:
                 logger.warning("Dropped hints while the database is out of reach: %s", error)
             time.sleep(PAUSE_SECONDS)
+            # Pages can wait a little longer than work can.
+            with self.changed:
+                self.changed.wait_for(lambda: self.waiting.keys() - {Audience.WEB}, PAGE_PAUSE_SECONDS)
 
 
 def _notify(waiting: dict[Audience, set[str]]) -> None:
