@@ -8,7 +8,7 @@ from typing import NamedTuple
 from uuid import UUID
 
 from django.db import connection
-from django.db.models import F, Max, OuterRef, Q, Subquery
+from django.db.models import F, Max, OuterRef, Q, QuerySet, Subquery
 
 from core import db
 from core.errors import Conflict, Invalid
@@ -46,7 +46,17 @@ def _bounds() -> tuple[int, int]:
     return oldest_open, upcoming
 
 
+def later_than(position: object, case_id: object, seq: object) -> Q:
+    """Takes a cursor's parts, as values or as expressions."""
+    later = Q(position__gt=position) | Q(case_id__gt=case_id) | Q(case_id=case_id, seq__gt=seq)
+    return later & Q(position__gte=position)
+
+
 def read(actor: Actor, after: Cursor, limit: int) -> tuple[list[Event], Cursor]:
+    return follow(actor.visible(Event), after, limit)
+
+
+def follow(among: QuerySet[Event], after: Cursor, limit: int) -> tuple[list[Event], Cursor]:
     """The next events, and the cursor to ask with after them."""
     oldest_open, upcoming = _bounds()
     if after.position > upcoming:
@@ -54,8 +64,7 @@ def read(actor: Actor, after: Cursor, limit: int) -> tuple[list[Event], Cursor]:
             "This cursor is ahead of the feed, as happens after the database is restored. Start again without one.",
             code="cursor_ahead",
         )
-    later = Q(position__gt=after.position) | Q(case_id__gt=after.case_id) | Q(case_id=after.case_id, seq__gt=after.seq)
-    settled = actor.visible(Event).filter(later, position__gte=after.position, position__lt=oldest_open)
+    settled = among.filter(later_than(*after), position__lt=oldest_open)
     events = list(settled.order_by("position", "case_id", "seq")[:limit])
     return events, Cursor(events[-1].position, events[-1].case_id, events[-1].seq) if events else after
 

@@ -12,6 +12,7 @@ import django_stubs_ext
 
 from casework import places
 from casework.localdb.cluster import Cluster
+from casework.notices.mail_server import mail_server
 from core import limits
 
 django_stubs_ext.monkeypatch()
@@ -40,6 +41,12 @@ CSRF_TRUSTED_ORIGINS = [f"{_public.scheme}://{_public.netloc}"] if PUBLIC_URL el
 SESSION_COOKIE_SECURE = CSRF_COOKIE_SECURE = _public.scheme == "https"
 SESSION_COOKIE_NAME = "casework_session"
 CSRF_COOKIE_NAME = "casework_csrf"
+
+EMAIL_HOST, EMAIL_PORT, EMAIL_HOST_USER, EMAIL_HOST_PASSWORD, EMAIL_USE_TLS, EMAIL_USE_SSL = mail_server(
+    os.environ.get("CASEWORK_EMAIL_URL", "")
+)
+EMAIL_TIMEOUT = 10
+DEFAULT_FROM_EMAIL = os.environ.get("CASEWORK_EMAIL_FROM") or f"Casework <casework@{_public.hostname or 'localhost'}>"
 
 # Each process has a fixed number of threads, which keep their connections. django-q2's forks cannot share a pool.
 _database: dict[str, Any] = dict(
@@ -70,6 +77,7 @@ INSTALLED_APPS = [
     "queues",
     "agents.connections",
     "agents",
+    "casework.notices",
     "casework.intake",
     "casework.console",
 ]
@@ -129,7 +137,7 @@ Q_CLUSTER = {
     "name": "casework",
     "broker_class": "casework.dispatcher.broker.DutyBroker",
     # One worker for each of the broker's desks, so that no task ever waits behind another.
-    "workers": 4,
+    "workers": 5 if EMAIL_HOST else 4,
     "timeout": 60,
     "retry": 120,
     "recycle": 100_000,

@@ -3,7 +3,7 @@ from typing import Any
 from django.urls import path, re_path
 from rest_framework.request import Request
 
-from casework.api import agents, cases, connections, imports, requests, runs, set_up
+from casework.api import agents, cases, connections, imports, notices, requests, runs, set_up
 from casework.api.base import Endpoint
 from core.errors import NotFound
 
@@ -33,6 +33,8 @@ ROUTES: dict[str, type[Endpoint]] = {
     "budget": set_up.BudgetEndpoint,
     "me": requests.MeEndpoint,
     "me/absence": requests.AbsenceEndpoint,
+    "notices": notices.NoticesEndpoint,
+    "notices/read": notices.ReadNoticesEndpoint,
     "requests": requests.RequestsEndpoint,
     "requests/<uuid:id>": requests.RequestEndpoint,
     "requests/<uuid:id>/answer": requests.AnswerEndpoint,

@@ -9,6 +9,7 @@ from contextlib import suppress
 from typing import NamedTuple
 
 import psycopg
+from django.conf import settings
 from django.db import connection
 from django_q.brokers import Broker
 from django_q.conf import Conf
@@ -37,6 +38,7 @@ DESKS = (
     Desk("dispatch-2", duties.dispatch, "work"),
     SWEEP,
     Desk("chores", duties.chores, "chores"),
+    *([Desk("mail", duties.mail, "mail")] if settings.EMAIL_HOST else []),
 )
 _PLACES = {desk.name: place for place, desk in enumerate(DESKS)}
 

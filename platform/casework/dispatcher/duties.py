@@ -9,6 +9,8 @@ from agents.dispatch import dispatch_pass
 from agents.engine import sweeping
 from agents.requests.chasing import chase_requests
 from casework.intake.importing import import_pass
+from casework.notices.mailing import send_digests
+from casework.notices.making import make_notices
 from core import db, idempotency, pulses
 from queues import counts
 
@@ -39,7 +41,11 @@ def sweep() -> None:
 
 
 def chores() -> None:
-    _attempt(import_pass)
+    _attempt(make_notices, import_pass)
+
+
+def mail() -> None:
+    _attempt(send_digests)
 
 
 def beat() -> None:

@@ -1,0 +1,86 @@
+"""Who hears of an event, and in which words. To tell people of another type, add it to `COMPOSERS`."""
+
+from collections.abc import Callable
+from typing import NamedTuple
+from uuid import UUID
+
+from agents.engine.suspending import queue_owner
+from agents.models import Agent, Request
+from agents.requests.audience import members_addressed
+from casework.notices.models import Notice
+from core.text import clip
+from queues.models import Case, CaseContent, Event
+from queues.vocabulary import EventType
+from workspaces.models import Membership
+from workspaces.roles import Role
+
+LINE_CHARS = 200
+
+
+class News(NamedTuple):
+    members: list[Membership]
+    title: str
+    text: str
+    path: str
+    request_id: UUID | None = None
+
+
+def one_line(text: str) -> str:
+    """So that a user's text can add no header to a mail, and no line that passes for ours."""
+    visible = "".join(each if each.isprintable() else " " for each in text[: 5 * LINE_CHARS])
+    return clip(" ".join(visible.split()), LINE_CHARS)
+
+
+def _of_request(event: Event) -> News:
+    requests = Request.objects.select_related("workspace").defer("arguments", "schema")
+    request = requests.get(id=event.detail["request"])
+    addressed = members_addressed(event.workspace_id, event.detail["to"])
+    leads: dict[str, str] = {EventType.REQUEST_REMINDED: "Reminder", EventType.REQUEST_ESCALATED: "Overdue"}
+    lead = leads.get(event.type, "Approval needed" if request.kind == Request.Kind.APPROVAL else "Question")
+    return News(
+        [member for member in addressed if member.user_id not in request.excluded_user_ids],
+        f"{lead}: {request.title}",
+        "Case: " + CaseContent.objects.values_list("title", flat=True).get(case_id=event.case_id),
+        f"/w/{request.workspace.slug}/requests/{request.id}/",
+        request.id,
+    )
+
+
+def _of_pause(event: Event) -> News:
+    assert event.agent_id
+    agent = Agent.objects.select_related("workspace").get(id=event.agent_id)
+    owner = queue_owner(Case.objects.values_list("queue_id", flat=True).get(id=event.case_id))
+    return News(
+        members_addressed(event.workspace_id, [*owner, f"role:{Role.OWNER}", f"role:{Role.ADMIN}"]),
+        f"Paused: {agent.name}",
+        f"Reason: {event.detail['reason']}",
+        f"/w/{agent.workspace.slug}/agents/{agent.slug}/",
+    )
+
+
+COMPOSERS: dict[str, Callable[[Event], News]] = {
+    EventType.REQUEST_OPENED: _of_request,
+    EventType.REQUEST_REMINDED: _of_request,
+    EventType.REQUEST_ESCALATED: _of_request,
+    EventType.AGENT_PAUSED: _of_pause,
+}
+
+
+def compose(event: Event) -> list[Notice]:
+    if event.type not in COMPOSERS:
+        return []
+    news = COMPOSERS[event.type](event)
+    return [
+        Notice(
+            workspace_id=event.workspace_id,
+            membership=member,
+            event_id=event.id,
+            type=event.type,
+            case_id=event.case_id,
+            request_id=news.request_id,
+            title=one_line(news.title),
+            text=one_line(news.text),
+            path=news.path,
+        )
+        for member in news.members
+    ]
