@@ -6,6 +6,7 @@ from django.test.utils import CaptureQueriesContext
 from agents.models import Step
 from casework.console.pages.home import HomePage
 from casework.console.urls import in_workspace
+from tests.support.asking import ask, open_desk
 from tests.support.browser import client_of, words
 
 
@@ -17,6 +18,9 @@ def paths(desk, owner):
     upload = {"action": "import", "file": SimpleUploadedFile("a.csv", b"title,n\nA,1\n")}
     paths = {
         "home": "",
+        "inbox": "inbox/",
+        "request": f"requests/{ask(open_desk(desk))['id']}/",
+        "work": "agents/clerks/work/",
         "queue": "queues/tickets/",
         "case": f"cases/{case}/",
         "case-data": f"cases/{case}/data/",
@@ -49,7 +53,11 @@ def test_an_outsider_finds_nothing(outsider, paths, method):
 
 
 def test_another_tenants_ids_are_not_found_in_ones_own_workspace(outsider, paths):
-    assert statuses(client_of(outsider), paths, "rival") == dict.fromkeys(paths, 404) | {"home": 200, "process": 200}
+    assert statuses(client_of(outsider), paths, "rival") == dict.fromkeys(paths, 404) | {
+        "home": 200,
+        "inbox": 200,
+        "process": 200,
+    }
 
 
 def test_nobody_is_sent_to_sign_in(paths):

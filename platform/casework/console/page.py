@@ -11,6 +11,7 @@ from django.utils.cache import add_never_cache_headers
 from django.views import View
 
 from agents.models import Agent
+from agents.requests.audience import inbox
 from casework.console.forms import ActionForm
 from casework.console.live.regions import Region
 from core.errors import Problem
@@ -32,6 +33,8 @@ class Page(View):
     form_classes: ClassVar[Mapping[str, type[ActionForm]]] = {}
     # By region, the rows that the viewer is looking at. Only a socket knows them.
     held: Mapping[str, Sequence[UUID]] = {}
+    # Whether it has the region "waiting", which keeps the sidebar's count of requests live.
+    counts_live: ClassVar[bool] = False
 
     def load(self) -> None:
         """Find what the address names, in `self.kwargs`, through `self.actor`."""
@@ -93,6 +96,10 @@ class Page(View):
     @cached_property
     def may(self) -> dict[str, bool]:
         return {permission.name: self.actor.may(permission) for permission in Permission}
+
+    @cached_property
+    def waiting(self) -> int:
+        return inbox(self.actor).count()
 
     @cached_property
     def queues(self) -> list[Queue]:

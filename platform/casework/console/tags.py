@@ -10,6 +10,7 @@ from django.templatetags.static import static
 from django.utils.html import format_html, format_html_join
 from django.utils.safestring import SafeString
 
+from agents.requests.audience import spell_addressees
 from agents.specs import ENDINGS
 from casework.console import wording
 from casework.console.page import Page
@@ -20,6 +21,7 @@ STYLESHEETS = sorted(f"console/css/{path.name}" for path in Path(__file__).paren
 
 register = template.Library()
 register.filter("in_words", wording.in_words)
+register.filter("addressees", spell_addressees)
 
 
 @register.simple_tag(takes_context=True)

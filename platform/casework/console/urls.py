@@ -1,10 +1,26 @@
 from django.contrib.auth.views import LogoutView
 from django.urls import include, path
 
-from casework.console.pages import accounts, agent, case, home, imports, process, queue, run, value
+from casework.console.pages import (
+    accounts,
+    agent,
+    case,
+    home,
+    imports,
+    inbox,
+    process,
+    queue,
+    request,
+    run,
+    value,
+    work,
+)
 
 in_workspace = [
     path("", home.HomePage.as_view(), name="home"),
+    path("inbox/", inbox.InboxPage.as_view(), name="inbox"),
+    path("requests/<uuid:id>/", request.RequestPage.as_view(), name="request"),
+    path("agents/<slug:slug>/work/", work.WorkPage.as_view(), name="work"),
     path("queues/<slug:slug>/", queue.QueuePage.as_view(), name="queue"),
     path("cases/<uuid:id>/", case.CasePage.as_view(), name="case"),
     path("cases/<uuid:id>/data/", value.CaseDataPage.as_view(), name="case-data"),

@@ -4,6 +4,18 @@ from queues.vocabulary import Cause
 
 # The statuses of runs and imports borrow the look of a case's.
 LOOKS = {"running": "in_progress", "done": "completed", "lost": "failed", "released": "canceled"}
+# So do those of requests and calls.
+LOOKS |= {
+    "open": "needs_input",
+    "approved": "completed",
+    "answered": "completed",
+    "withdrawn": "canceled",
+    "succeeded": "completed",
+    "rejected": "failed",
+    "refused": "failed",
+    "unknown": "warning",
+    "started": "in_progress",
+}
 
 CAUSES: dict[str, str] = {
     Cause.NO_ENDING: "The run gave no ending",

@@ -2,8 +2,9 @@ from functools import cached_property
 
 from django import forms
 
+from agents.budgets import case_usage
 from agents.engine.intervening import cancel_case, retry_case
-from agents.models import Agent
+from agents.models import Agent, Request
 from casework.console.case_rows import case_rows
 from casework.console.forms import ActionForm, Text
 from casework.console.live.regions import Block, Log, Region
@@ -14,7 +15,7 @@ from core import limits
 from core.jsontext import JsonObject
 from queues import topics
 from queues.models import Case, CaseContent, Event, Queue
-from queues.vocabulary import Priority
+from queues.vocabulary import Priority, Status
 from workspaces.roles import Permission
 
 CHILDREN_SHOWN = 50
@@ -45,7 +46,7 @@ class CasePage(Page):
         return {
             "state": Block("console/case/state.html"),
             "data": Block("console/case/data.html", self.case.version),
-            "facts": Block("console/case/facts.html", self.case.version),
+            "facts": Block("console/case/facts.html", (self.case.version, self.usage)),
             "family": Block("console/case/family.html"),
             "timeline": Log("console/events/entry.html", self.case.version, self._entries, self.stretch.until),
         }
@@ -69,6 +70,17 @@ class CasePage(Page):
         if self.case.agent_id or self.case.closed_at:
             return self.agents_by_id.get(self.case.agent_id)
         return consumer_of(self, self.queue)
+
+    @cached_property
+    def open_request(self) -> Request | None:
+        if self.case.status != Status.NEEDS_INPUT:
+            return None
+        requests = self.actor.visible(Request).defer("arguments", "schema")
+        return requests.filter(case_id=self.case.id, status=Request.Status.OPEN).first()
+
+    @cached_property
+    def usage(self) -> JsonObject:
+        return case_usage(self.case.id)
 
     @property
     def priority(self) -> str:

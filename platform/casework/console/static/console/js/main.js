@@ -2,6 +2,8 @@ import "./dialogs.js";
 import "./forms.js";
 import "./keys.js";
 import "./source.js";
+import "./work.js";
+import "./zones.js";
 import { goLive } from "./live.js";
 import { localise } from "./times.js";
 
