@@ -1,9 +1,10 @@
+import hashlib
 from typing import Annotated
 
 from pydantic import Field
 
 from agents.models import Document, Source
-from core import db, limits
+from core import db, jsontext, limits
 from core.errors import Conflict
 from core.jsontext import JsonObject
 from core.validation import FILLED, Input, Name
@@ -22,9 +23,18 @@ def describe_document(document: Document) -> JsonObject:
     return {"slug": document.slug, "title": document.title, "text": document.text}
 
 
+def fingerprint(document: Document) -> str:
+    return hashlib.sha256(jsontext.encode(describe_document(document))).hexdigest()
+
+
 @db.atomic
-def save_document(*, actor: Actor, slug: str, text: DocumentText, source: Source, force: bool = False) -> str:
-    """Runs that start from now on read the new text. Returns "created", "updated" or "unchanged"."""
+def save_document(
+    *, actor: Actor, slug: str, text: DocumentText, source: Source, force: bool = False, seen: str | None = None
+) -> str:
+    """Runs that start from now on read the new text. Returns "created", "updated" or "unchanged".
+
+    `seen` is the fingerprint of the text that the edit started from, or "" for a new document.
+    """
     actor.require(Permission.BUILD)
     wanted = {"title": text.title or name_from_slug(slug), "text": text.text}
     document, created = Document.objects.select_for_update().get_or_create(
@@ -33,6 +43,8 @@ def save_document(*, actor: Actor, slug: str, text: DocumentText, source: Source
     before = None if created else {"title": document.title, "text": document.text}
     if before == wanted:
         return "unchanged"
+    if seen is not None and not created and seen != fingerprint(document):
+        raise Conflict("Someone has changed this document since you opened it.", code="document_changed")
     if (document.source, source) == (Source.EDITOR, Source.FILE) and not force:
         mend = "Put that change in the file, or overwrite it by applying with force=true."
         raise Conflict(f"This document was changed in the editor. {mend}", code="edited_since")

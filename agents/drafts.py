@@ -27,6 +27,13 @@ def draft_of(agent: Agent) -> Revision | None:
     return agent.revisions.filter(published_at=None).first()
 
 
+def latest_of(agent: Agent) -> Revision:
+    """What an edit starts from. An agent always has a draft or a live revision."""
+    latest = draft_of(agent) or agent.live_revision
+    assert latest
+    return latest
+
+
 def draft_faults(actor: Actor, slug: str, spec: AgentSpec) -> dict[str, list[str]]:
     """What would stop this from being published, by field."""
     revisions = actor.visible(Agent).exclude(live_revision=None).values_list("slug", "live_revision__spec")
@@ -35,8 +42,7 @@ def draft_faults(actor: Actor, slug: str, spec: AgentSpec) -> dict[str, list[str
 
 
 def _refuse_if_replaced(agent: Agent | None, seen: UUID | None) -> None:
-    latest = (draft_of(agent) or agent.live_revision) if agent else None
-    if seen is not None and latest is not None and latest.id != seen:
+    if agent and seen is not None and (latest := latest_of(agent)).id != seen:
         raise Conflict(f"{latest.author} has changed this agent since you opened it.", code="draft_changed")
 
 
@@ -61,11 +67,12 @@ def _existing_draft(agent: Agent) -> Revision:
 
 
 @db.atomic
-def discard_draft(*, actor: Actor, agent: Agent) -> None:
+def discard_draft(*, actor: Actor, agent: Agent, seen: UUID | None = None) -> None:
     """An agent that was never published goes with its draft."""
     lock_set_up(actor)
     agent = actor.find(Agent, id=agent.id)
     draft = _existing_draft(agent)
+    _refuse_if_replaced(agent, seen)
     audit.record(actor, "agent.draft_discarded", agent.id, agent.slug, before=draft.spec)
     (draft if agent.live_revision_id else agent).delete()
 

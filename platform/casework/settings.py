@@ -115,6 +115,8 @@ TEMPLATES = [
 ]
 STATIC_URL = "/static/"
 WHITENOISE_USE_FINDERS = True
+# The editor's form has a dozen fields or more for each of an agent's rules.
+DATA_UPLOAD_MAX_NUMBER_FIELDS = 100 * limits.RULES
 DATA_UPLOAD_MAX_MEMORY_SIZE = limits.JSON_BODY_BYTES
 
 AUTH_USER_MODEL = "workspaces.User"

@@ -3,7 +3,7 @@ from django.core.files.uploadedfile import SimpleUploadedFile
 from django.db import OperationalError, connection
 from django.test.utils import CaptureQueriesContext
 
-from agents.models import Step
+from agents.models import Call, Step
 from casework.console.pages.home import HomePage
 from casework.console.urls import in_workspace
 from tests.support.asking import ask, open_desk
@@ -15,6 +15,9 @@ def paths(desk, owner):
     """One address for every route within a workspace."""
     case, run = desk.add(), desk.start()
     Step.objects.create(workspace=desk.workspace, run_id=run, number=1, kind="reply", content={"text": "Hello"})
+    tool = {"connection": "bank", "tool": "pay", "read_only": False, "asked": {}, "arguments": {}, "status": "started"}
+    call = Call.objects.create(workspace=desk.workspace, run_id=run, case_id=case, step=1, idempotency_key=run, **tool)
+    desk.call("PUT", "/documents/terms", {"text": "Be kind."})
     upload = {"action": "import", "file": SimpleUploadedFile("a.csv", b"title,n\nA,1\n")}
     paths = {
         "home": "",
@@ -28,6 +31,14 @@ def paths(desk, owner):
         "run": f"runs/{run}/",
         "step-detail": f"runs/{run}/steps/1/",
         "agent": "agents/helpdesk/",
+        "agent-editor": "agents/helpdesk/edit/",
+        "agent-changes": "agents/helpdesk/changes/",
+        "new-agent": "new-agent/",
+        "call-detail": f"runs/{run}/calls/{call.id}/",
+        "documents": "documents/",
+        "document": "documents/terms/",
+        "new-document": "new-document/",
+        "budget": "budget/",
         "import": owner.post("/w/acme/queues/tickets/", upload).url.removeprefix("/w/acme/"),
         "process": "process/",
     }
@@ -43,8 +54,13 @@ def test_an_owner_sees_every_page(owner, paths):
     assert set(statuses(owner, paths).values()) == {200}
 
 
-def test_a_viewer_sees_every_page_but_the_process_file(viewer, paths):
-    assert statuses(viewer, paths) == dict.fromkeys(paths, 200) | {"process": 403}
+def test_a_viewer_sees_every_page_but_those_for_making_changes(viewer, paths):
+    assert statuses(viewer, paths) == dict.fromkeys(paths, 200) | {
+        "process": 403,
+        "agent-editor": 403,
+        "new-agent": 403,
+        "new-document": 403,
+    }
 
 
 @pytest.mark.parametrize("method", ["get", "post"])
@@ -57,6 +73,10 @@ def test_another_tenants_ids_are_not_found_in_ones_own_workspace(outsider, paths
         "home": 200,
         "inbox": 200,
         "process": 200,
+        "new-agent": 200,
+        "documents": 200,
+        "new-document": 200,
+        "budget": 200,
     }
 
 

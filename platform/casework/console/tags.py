@@ -1,6 +1,8 @@
 """Tags and filters that every template has, as builtins."""
 
+import re
 from datetime import UTC, datetime
+from decimal import Decimal
 from pathlib import Path
 from typing import Any
 
@@ -85,6 +87,12 @@ def when(time: datetime | str, precision: str = "minute") -> SafeString:
 def fields(value: Any, url: str = "", *path: str, room: str = "brief", start: int = 0) -> SafeString:
     """`url` is the value page that holds all of it, and `path` leads from that page's root to `value`."""
     return Drawing(ROOMS[room if url else "all"], url).draw(value, path, start=start)
+
+
+@register.filter
+def dollars(amount: Decimal) -> str:
+    """With its cents, and any smaller part: one model call may cost a fraction of a cent."""
+    return "$" + re.sub(r"0{1,4}$", "", f"{amount:,.6f}")
 
 
 @register.filter

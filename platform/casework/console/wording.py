@@ -16,6 +16,7 @@ LOOKS |= {
     "unknown": "warning",
     "started": "in_progress",
 }
+LOOKS |= {"waiting": "needs_input", "ready": "pending"}
 
 CAUSES: dict[str, str] = {
     Cause.NO_ENDING: "The run gave no ending",

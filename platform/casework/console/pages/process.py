@@ -4,6 +4,7 @@ from contextlib import suppress
 from django import forms
 from django.contrib import messages
 
+from casework.console.editor.rewording import API_MEND
 from casework.console.forms import ActionForm, Text
 from casework.console.page import Page
 from casework.designer.applying import apply_process
@@ -14,8 +15,6 @@ from core.text import clip
 from workspaces.roles import Permission
 
 CHANGES_NAMED = 8
-# The API's way to replace a trigger. Here, a button does it.
-API_MEND = re.compile(r" To replace it with .*replace_trigger=true\.$")
 
 
 class ProcessForm(ActionForm):
@@ -27,9 +26,11 @@ class ProcessForm(ActionForm):
     )
     file = forms.FileField(label="Or upload one", required=False, help_text="A file takes the place of the text above.")
     replace_trigger = forms.BooleanField(required=False)
+    force = forms.BooleanField(required=False)
 
     faults: list[JsonObject] = []
     may_replace_trigger = False
+    may_overwrite = False
 
     def read(self) -> bytes:
         if (upload := self.cleaned_data["file"]) is None:
@@ -44,6 +45,7 @@ class ProcessForm(ActionForm):
     def refuse(self, problem: Problem) -> None:
         lines = (self["source"].value() or "").split("\n")
         self.faults = []
+        self.may_overwrite = problem.code == "edited_since"
         for path, texts in (problem.errors or {"": [problem.detail]}).items():
             for text in texts:
                 placed = re.fullmatch(r"On line (\d+): (.*)", text, re.DOTALL)
@@ -63,7 +65,10 @@ class ProcessPage(Page):
 
     def on_apply(self, form: ProcessForm) -> str:
         changes = apply_process(
-            actor=self.actor, source=form.read(), replace_trigger=form.cleaned_data["replace_trigger"]
+            actor=self.actor,
+            source=form.read(),
+            replace_trigger=form.cleaned_data["replace_trigger"],
+            force=form.cleaned_data["force"],
         )
         named = [f"{each['change']} {each['kind']} {each['slug']}" for each in changes[:CHANGES_NAMED]]
         if more := len(changes[CHANGES_NAMED:]):

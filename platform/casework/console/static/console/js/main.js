@@ -1,4 +1,5 @@
 import "./dialogs.js";
+import "./editor.js";
 import "./forms.js";
 import "./keys.js";
 import "./source.js";
