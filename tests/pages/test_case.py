@@ -1,6 +1,7 @@
 import re
 from decimal import Decimal
 from html import unescape
+from uuid import UUID
 
 from django.template.loader import get_template
 
@@ -51,8 +52,10 @@ def test_the_timeline_tells_the_story(desk, owner):
     let_pass("6m")
     sweeping.wake_due_cases()
     desk.settle(desk.start(), "handover", to="expert", note="Needs a specialist.", add=[{"title": "Call back"}])
-    losing.give_up([Hold.of(Run.objects.get(id=desk.start("expert")))], acted=False)
-    losing.give_up([Hold.of(Run.objects.get(id=desk.start("expert")))], acted=True)
+    losing.give_up([Hold.of(Run.objects.get(id=desk.start("expert")))])
+    desk.start("expert")
+    let_pass("2m")
+    losing.expire([UUID(case)])
     page = words(page_of(owner, case))
     for text in (
         "(key “Tests”) added the case",
@@ -106,10 +109,11 @@ def test_canceling_too_late_says_so_and_keeps_the_reason(desk, owner):
 
 def test_a_run_shows_its_case_and_transcript(desk, owner, model_run):
     case, run = desk.get(f"/runs/{model_run}")["case"], model_run
-    step = {"workspace": desk.workspace, "run_id": run}
+    step = {"workspace": desk.workspace, "run_id": run, "case_id": case}
     Step.objects.create(**step, number=1, kind="reply", content={"text": "Hm."}, input_tokens=1200, cost=Decimal("0.5"))
     call = {"tool": "update_case", "arguments": {"items": 2}, "error": "No such field."}
     Step.objects.create(**step, number=2, kind="tool", content=call)
     page = words(owner.get(f"/w/acme/runs/{run}/"))
     for text in (case, "revision 1", "Running", "Hm.", "called update_case", "items2", "1,200 in", "$0.50", "No such"):
         assert text in page
+    assert "Cost$0.500000 for 1,200 tokens" in words(page_of(owner, case))

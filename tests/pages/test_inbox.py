@@ -1,3 +1,5 @@
+import json
+
 import pytest
 
 from agents.models import Request
@@ -8,6 +10,7 @@ from core import jsontext
 from tests.support.asking import ask, open_desk
 from tests.support.browser import client_of, words
 from tests.support.database import let_pass
+from tests.support.scripted_model import call
 from tests.support.waiting import at_once
 
 INBOX = "/w/acme/inbox/"
@@ -233,3 +236,21 @@ def test_a_case_leads_to_its_open_request_and_says_when_its_agent_is_paused(acme
     assert "Open the request" not in shown
     assert "As edited:amount15 Less" in shown
     assert "Refunder is paused, so this case waits" in shown
+
+
+def test_a_real_tool_gets_exactly_what_was_typed(live, owner, model, bank):
+    model.connect(live)
+    bank.connect(live)
+    model.says(call("issue_credit", account="AC", amount=900), call("complete_case"))
+    tools = [{"connection": "bank", "tool": "issue_credit"}]
+    billing = {"kind": "model", "connection": "main", "consumes": ["bills"], "procedure": "Pay.", "tools": tools}
+    live.apply(json.dumps({"queues": {"bills": {}}, "agents": {"billing": billing}}))
+    case = live.add("bills")
+    request = live.open_request(case)
+    assert "Every call to this tool needs approval." in words(owner.get(url(request)))
+
+    edit(owner, request, {"amount": "90.50"})
+
+    assert live.wait_for(case)["status"] == "completed"
+    assert jsontext.dumps(bank.credits) == '[{"account":"AC","amount":90.50}]'
+    assert "called issue_credit on bank" in words(owner.get(f"/w/acme/cases/{case}/"))

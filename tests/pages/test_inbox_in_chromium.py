@@ -17,7 +17,7 @@ def state(desk, request):
 def test_requests_are_approved_by_keyboard_on_a_phone(desk, window, watch):
     window.page.set_viewport_size({"width": 375, "height": 667})
     page = watch("inbox/")
-    first = ask(desk, title="First", arguments={"text": "\na\r\nb" + "x" * 300, "rush": True, "none": None})
+    first = ask(desk, title="First", arguments={"to": "A", "text": "\na\r\nb" + "x" * 300, "rush": True, "none": None})
     second = ask(desk, title="Second")
     expect(page.locator("[data-row-link]")).to_have_count(2)
     expect(page.locator(".nav-count")).to_have_text("2")
