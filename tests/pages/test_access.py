@@ -15,7 +15,7 @@ def paths(desk, owner):
     """One address for every route within a workspace."""
     case, run = desk.add(), desk.start()
     Step.objects.create(
-        workspace=desk.workspace, run_id=run, case_id=case, number=1, kind="reply", content={"text": "Hello"}
+        workspace=desk.workspace, run_id=run, case_id=case, attempt=1, number=1, kind="reply", content={"text": "Hello"}
     )
     tool = {"connection": "bank", "tool": "pay", "read_only": False, "asked": {}, "arguments": {}, "status": "started"}
     call = Call.objects.create(workspace=desk.workspace, run_id=run, case_id=case, step=1, idempotency_key=run, **tool)

@@ -109,7 +109,7 @@ def test_canceling_too_late_says_so_and_keeps_the_reason(desk, owner):
 
 def test_a_run_shows_its_case_and_transcript(desk, owner, model_run):
     case, run = desk.get(f"/runs/{model_run}")["case"], model_run
-    step = {"workspace": desk.workspace, "run_id": run, "case_id": case}
+    step = {"workspace": desk.workspace, "run_id": run, "case_id": case, "attempt": 1}
     Step.objects.create(**step, number=1, kind="reply", content={"text": "Hm."}, input_tokens=1200, cost=Decimal("0.5"))
     call = {"tool": "update_case", "arguments": {"items": 2}, "error": "No such field."}
     Step.objects.create(**step, number=2, kind="tool", content=call)
