@@ -62,7 +62,9 @@ class _Pass:
             started_before, next_look = self.started, time.monotonic() + LOOK_SECONDS
             while self.ready and time.monotonic() < next_look:
                 # One agent per workspace and round, so that many queues earn no more turns.
-                next_up = {self.ready[agent_id][0]: agent_id for agent_id in sorted(self.ready, key=_turn, reverse=True)}
+                next_up = {
+                    self.ready[agent_id][0]: agent_id for agent_id in sorted(self.ready, key=_turn, reverse=True)
+                }
                 for workspace_id in sorted(next_up, key=_turn):
                     _served_at[workspace_id] = _served_at[next_up[workspace_id]] = time.monotonic()
                     self.serve(next_up[workspace_id])

@@ -25,7 +25,7 @@ Email = Annotated[Name, AfterValidator(lambda email: email.strip().lower())]
 class Audience(Input):
     people: list[Email] = Field([], max_length=100)
     teams: list[Slug] = Field([], max_length=100)
-    roles: list[Annotated[Role, Field(strict=False), AfterValidator(str)]] = Field([], max_length=10)
+    roles: list[Annotated[Role, Field(strict=False)]] = Field([], max_length=10)
 
     def addressees(self) -> list[str]:
         groups = (("user", self.people), ("team", self.teams), ("role", self.roles))

@@ -5,6 +5,8 @@ from pathlib import Path
 
 import pytest
 
+from workspaces.members import join_team
+
 ROOT = Path(__file__).parents[1]
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 
@@ -14,7 +16,10 @@ def samples(page, language):
 
 
 @pytest.mark.parametrize("page", [page for page in PAGES if samples(page, "yaml")], ids=lambda page: page.name)
-def test_the_process_files_in_the_docs_apply(acme, model, page):
+def test_the_process_files_in_the_docs_apply(acme, model, bank, page):
+    bank.connect(acme)
+    for email in ("finance", "controller"):
+        join_team(actor=acme.actor, membership=acme.teammate("operator", email).membership, slug="finance")
     model.connect(acme)
 
     for sample in samples(page, "yaml"):

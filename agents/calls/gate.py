@@ -124,7 +124,7 @@ class _Gate:
     def _next_try(self, asked: JsonObject) -> Call:
         tries = [call for call in self.history if (call.run_id, call.step) == (self.hold.run_id, self.step)]
         last = tries[-1] if tries else self._held_up_by_an_outage(asked)
-        if last is not None and last.status == Call.Status.WAITING:
+        if last is not None and last.status == Call.Status.WAITING and tries:
             return last
         if last is not None and last.status == Call.Status.STARTED:
             self._finish(last, Call.Status.UNKNOWN, NO_ANSWER)
@@ -145,7 +145,11 @@ class _Gate:
     def _held_up_by_an_outage(self, asked: JsonObject) -> Call | None:
         """An approved call that could not be sent keeps its approval when its postponed case comes back."""
         last = next(reversed(self._same_tool(self.history)), None)
-        if last is None or last.status != Call.Status.NOT_SENT or not reasons.same(last.asked, asked):
+        if (
+            last is None
+            or last.status not in (Call.Status.NOT_SENT, Call.Status.WAITING)
+            or not reasons.same(last.asked, asked)
+        ):
             return None
         return last if (last.run.agent_id, last.run.status) == (self.hold.setup.agent_id, RunStatus.POSTPONED) else None
 
@@ -180,6 +184,7 @@ class _Gate:
         others = [each for each in earlier if each is not twin or each.status == Call.Status.SUCCEEDED]
         for grant in grants:
             why |= reasons.approval_reasons(grant, self.tool.read_only, self.scope, call.arguments, others)
+            why |= reasons.rejection_reasons(grant, self._same_tool(self.history))
         return why
 
     def _is_approved(self, call: Call, live: Grant, why: dict[str, str]) -> bool:

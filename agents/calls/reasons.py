@@ -1,12 +1,14 @@
 """Why a call needs a person first. Each reason has a code, so that an approval can be matched to what it covered."""
 
+import math
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from decimal import Decimal
 from typing import Any
 
 from agents.engine.history import as_records
 from agents.expressions.compiling import ExpressionError, Scope, compiled
-from agents.grants import Grant
+from agents.grants import NEVER, Grant
 from agents.models import Call
 from core.jsontext import JsonObject
 
@@ -50,18 +52,31 @@ def repeat_reasons(arguments: JsonObject, same_tool: Sequence[Call]) -> Iterator
         yield "already_done", "This call already succeeded on this case. Approving does it a second time."
 
 
-def _is_number(value: Any) -> bool:
-    return isinstance(value, int | Decimal) and not isinstance(value, bool)
+def rejection_reasons(grant: Grant, same_tool: Sequence[Call]) -> Iterator[tuple[str, str]]:
+    """After a no, an agent must not just try a smaller amount."""
+    conditional = (
+        grant.approval is not None and grant.approval.when not in (None, NEVER) and not grant.approval.per_call
+    )
+    if conditional and any(call.status == Call.Status.REJECTED for call in same_tool):
+        yield "rejected_before", "An earlier call to this tool on this case was rejected."
 
 
-def _totals(value: Any, earlier: Sequence[Any]) -> Any:
+def _amount(value: Any, in_text: bool) -> int | Decimal | None:
+    if in_text and isinstance(value, str):
+        with suppress(ValueError):
+            return Decimal(repr(float(value))) if math.isfinite(float(value)) else None
+    return value if isinstance(value, int | Decimal) and not isinstance(value, bool) else None
+
+
+def _totals(value: Any, earlier: Sequence[Any], in_text: bool) -> Any:
     """Each number plus the earlier ones in its place. Those of the other sign are left out, or they could hide it."""
     if isinstance(value, dict):
         objects = [each for each in earlier if isinstance(each, dict)]
-        return {field: _totals(inner, [each.get(field) for each in objects]) for field, inner in value.items()}
-    if _is_number(value):
-        return sum((each for each in earlier if _is_number(each) and (each < 0) == (value < 0)), start=value)
-    return value
+        return {field: _totals(inner, [each.get(field) for each in objects], in_text) for field, inner in value.items()}
+    if (own := _amount(value, in_text)) is None:
+        return value
+    amounts = (_amount(each, in_text) for each in earlier)
+    return sum((each for each in amounts if each is not None and (each < 0) == (own < 0)), start=own)
 
 
 def approval_reasons(
@@ -86,7 +101,9 @@ def approval_reasons(
     same_tool = [call.arguments for call in earlier if (call.connection, call.tool) == (grant.connection, grant.tool)]
     # A condition that reads `calls` does its own adding up.
     if same_tool and not (approval.per_call or read_only or "calls" in condition.words):
-        dodges["with this case's earlier calls added in"] = scope.including(args=_totals(arguments, same_tool))
+        converts_text = not condition.words.isdisjoint(("double", "int"))
+        totals = _totals(arguments, same_tool, converts_text)
+        dodges["with this case's earlier calls added in"] = scope.including(args=totals)
     for how, variant in dodges.items():
         try:
             if condition.holds(variant):

@@ -3,7 +3,7 @@
 from agents.engine.ledger import Ledger
 from agents.engine.state import CaseState
 from agents.engine.suspending import withdraw_open_request
-from agents.models import Run, RunStatus
+from agents.models import Call, Run, RunStatus
 from core import db
 from core.errors import Conflict
 from queues.models import Case
@@ -19,13 +19,18 @@ def _lock(actor: Actor, case: Case) -> tuple[Ledger, CaseState]:
     return ledger, ledger.cases[case.id]
 
 
+def _abandon_requests(ledger: Ledger, case: CaseState, why: str) -> None:
+    withdraw_open_request(ledger, case, why)
+    Call.objects.filter(case_id=case.id, status=Call.Status.WAITING).update(status=Call.Status.NOT_SENT, error=why)
+
+
 @db.atomic
 def cancel_case(*, actor: Actor, case: Case, reason: str | None = None) -> CaseState:
     """A run under way ends, and its later writes are refused."""
     ledger, state = _lock(actor, case)
     if state.status in CLOSED:
         raise Conflict(f"This case is already {state.status}. Only an open case can be canceled.", code="case_closed")
-    withdraw_open_request(ledger, state, "The case was canceled.")
+    _abandon_requests(ledger, state, "The case was canceled.")
     ledger.move(state, Status.CANCELED, reason=reason)
     ledger.record(state, EventType.CANCELED, {"reason": reason} if reason else None, actor)
     if state.run_id and state.agent_id:
@@ -41,7 +46,7 @@ def stop_run(*, actor: Actor, run: Run) -> CaseState:
     ledger, state = _lock(actor, actor.find(Case, id=run.case_id))
     if state.run_id != run.id:
         raise Conflict("This run has already ended.", code="run_over")
-    withdraw_open_request(ledger, state, "The run was stopped.")
+    _abandon_requests(ledger, state, "The run was stopped.")
     reason = f"{actor.name} stopped the run. Check on the timeline what was done, then retry the case."
     ledger.move(state, Status.FAILED, reason=reason, cause=Cause.STOPPED)
     ledger.record(state, EventType.FAILED, {"reason": reason, "cause": Cause.STOPPED}, actor)

@@ -19,7 +19,6 @@ from core.validation import parse
 from queues.vocabulary import Cause
 
 
-
 class Undecided(Exception):
     """The rules gave no ending, so the platform gives this one."""
 

@@ -25,7 +25,6 @@ from queues.vocabulary import Cause
 
 Cost = Decimal | None
 
-REPLY_SECONDS = 600
 # Anthropic needs a cap on each reply.
 ANTHROPIC_REPLY_TOKENS = 8_192
 PASSING = (
@@ -43,11 +42,19 @@ class Endpoint:
     url: str
     model: str
     sealed_secret: str
+    timeout: float
 
     @classmethod
     def of(cls, connection: Connection) -> "Endpoint":
         settings = connection.settings
-        return cls(connection.slug, settings["provider"], settings["url"], settings["model"], connection.sealed_secret)
+        return cls(
+            connection.slug,
+            settings["provider"],
+            settings["url"],
+            settings["model"],
+            connection.sealed_secret,
+            connection.timeout_seconds,
+        )
 
 
 @lru_cache(maxsize=512)
@@ -56,7 +63,7 @@ def _model_for(endpoint: Endpoint) -> Model:
     for name in list(os.environ):
         if name.startswith(("OPENAI_", "ANTHROPIC_")):
             del os.environ[name]
-    secret, client = unseal(endpoint.sealed_secret), outbound.client(timeout=REPLY_SECONDS)
+    secret, client = unseal(endpoint.sealed_secret), outbound.client(timeout=endpoint.timeout)
     if endpoint.provider == "anthropic":
         from pydantic_ai.models.anthropic import AnthropicModel
         from pydantic_ai.providers.anthropic import AnthropicProvider

@@ -34,7 +34,7 @@ async def _settlement(journal: Journal) -> Settlement:
     scope = await stored(_scope, hold)
     # The choice is journaled, since a condition on `now` could choose otherwise after a wait.
     chosen = (journal.recall() or await journal.write(Step.Kind.RULE, lambda: _choose(hold, scope))).content
-    rule = rules_of(hold.setup)[chosen["rule"] - 1]
+    rule = rules_of(hold.setup)[int(chosen["rule"]) - 1]
     if rule.call is not None:
         call = await make_call(hold, journal.next_number, rule.call.connection, rule.call.tool, chosen["arguments"])
         if call.status != Call.Status.SUCCEEDED:

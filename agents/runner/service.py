@@ -85,18 +85,18 @@ class Runner:
                         if each.hold.run_id not in renewed:
                             each.task.cancel()
 
-    async def _work(self, hold: Hold) -> None:
+    async def work(self, hold: Hold) -> None:
         module = await asyncio.to_thread(importlib.import_module, f"agents.runner.{hold.setup.spec.kind}_run")
         try:
             await module.work(await stored(Journal, hold))
+        except (RunOver, Suspended):
+            pass
         except Cut as cut:
             await stored(settle, [cut.settlement])
 
     async def _carry(self, hold: Hold) -> None:
         try:
-            await self._work(hold)
-        except (RunOver, Suspended):
-            pass
+            await self.work(hold)
         except db.OUTAGE_ERRORS as error:
             logger.warning("Run %s lost the database: %s", hold.run_id, error)
         except Exception:

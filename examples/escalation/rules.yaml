@@ -1,4 +1,5 @@
 # Complaints are classified by their words, with no model. procedures.yaml is the same process for a model.
+# Both need a connection named "bank": run bank.py, and connect to it.
 queues:
   complaints: {name: Customer Complaints}
   tickets: {name: Technical Tickets}
@@ -9,6 +10,11 @@ agents:
     consumes: [complaints]
     adds_to: [tickets]
     hands_over_to: [billing-specialist, policy-review, account-manager-briefing]
+    tools:
+      - connection: bank
+        tool: issue_credit
+        pin: {account: "{{ data.account }}"}
+        approval: {when: args.amount >= 200}
     rules:
       - when: data.message.matches("(?i)lawyer|regulator|ombudsman|closing our account")
         set: {category: escalation}
@@ -24,23 +30,30 @@ agents:
       - when: "!has(data.amount)"
         fail: {reason: The complaint names no amount and fits no other kind. Ask the customer what went wrong.}
       - when: data.amount < 200 && data.standing == "good"
-        set: {category: billing, credit: "{{ data.amount }}"}
-        complete: {note: "Credited ${{ data.amount }}."}
+        call: {connection: bank, tool: issue_credit, args: {amount: "{{ data.amount }}"}}
+        set: {category: billing, credit: "{{ args.amount }}", receipt: "{{ result.receipt }}"}
+        complete: {note: "Credited ${{ args.amount }}."}
       - set: {category: billing}
         handover: {to: billing-specialist, note: "A dispute of ${{ data.amount }} on an account whose standing is {{ data.standing }}."}
 
   billing-specialist:
     kind: rules
     concurrency: 5
+    tools:
+      - connection: bank
+        tool: issue_credit
+        pin: {account: "{{ data.account }}"}
+        approval: {when: args.amount >= 200}
     rules:
       # The waiting pattern: set a marker, postpone, and skip ahead on the next pickup.
       - when: "!has(data.statement_requested)"
         set: {statement_requested: true}
-        postpone: {until: 20s, reason: Waiting for the account statement.}
+        postpone: {until: 10s, reason: Waiting for the account statement.}
       - when: data.standing == "flagged"
         fail: {reason: The account is flagged for repeated chargebacks. Someone in Finance must decide on this credit.}
-      - set: {credit: "{{ data.amount }}"}
-        complete: {note: "The statement confirms the charge. Credited ${{ data.amount }}."}
+      - call: {connection: bank, tool: issue_credit, args: {amount: "{{ data.amount }}"}}
+        set: {credit: "{{ args.amount }}", receipt: "{{ result.receipt }}"}
+        complete: {note: "The statement confirms the charge. Credited ${{ args.amount }}."}
 
   policy-review:
     kind: rules

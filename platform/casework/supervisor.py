@@ -2,6 +2,7 @@
 
 import logging
 import os
+import resource
 import signal
 import socket
 import subprocess
@@ -9,6 +10,7 @@ import sys
 import threading
 import time
 from collections.abc import Callable
+from contextlib import suppress
 from http.client import HTTPConnection
 
 from casework.localdb.cluster import Cluster
@@ -37,6 +39,13 @@ def when_orphaned(act: Callable[[], None]) -> None:
         act()
 
     threading.Thread(target=watch, name="orphan-watch", daemon=True).start()
+
+
+def limit_memory(gigabytes: int) -> None:
+    """CEL bounds steps but not memory: a short expression can double a text until the host runs out."""
+    if sys.platform == "linux":
+        with suppress(ValueError):
+            resource.setrlimit(resource.RLIMIT_DATA, (gigabytes * 1024**3, resource.getrlimit(resource.RLIMIT_DATA)[1]))
 
 
 def _is_healthy(listener: socket.socket) -> bool:

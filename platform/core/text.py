@@ -17,6 +17,7 @@ def clip(text: str, most: int) -> str:
 def suggest(typed: str, known: Iterable[str]) -> str:
     """A sentence that names the likely intent, or the choices."""
     choices = sorted(known)
-    if close := difflib.get_close_matches(typed[:100].lower(), choices, n=1):
-        return f'Did you mean "{close[0]}"?'
+    folded = {choice.casefold(): choice for choice in choices}
+    if close := difflib.get_close_matches(typed[:100].casefold(), folded, n=1):
+        return f'Did you mean "{folded[close[0]]}"?'
     return f"Choose from: {clip(', '.join(choices), 300)}." if choices else "There are none to choose from."

@@ -85,7 +85,14 @@ def test_a_plan_cached_on_small_tables_still_looks_rows_up_by_index(acme, name, 
         pass
     sql = getattr(statements, name).sql.decode()
     parameters = list(dict.fromkeys(re.findall(r"%\((\w+)\)s", sql)))
-    types = {"now": "timestamptz", "position": "bigint", "lease": "interval", "user_id": "uuid", "limit": "int", "detail": "text"}
+    types = {
+        "now": "timestamptz",
+        "position": "bigint",
+        "lease": "interval",
+        "user_id": "uuid",
+        "limit": "int",
+        "detail": "text",
+    }
     types |= {"agent_id": "uuid", "revision_id": "uuid", "evaluated_here": "bool"}
     sql %= {each: f"(${n}::{types.get(each, 'text')})" for n, each in enumerate(parameters, start=1)}
     arguments = f"({', '.join(['NULL'] * len(parameters))})" if parameters else ""

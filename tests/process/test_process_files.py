@@ -26,7 +26,8 @@ def test_applying_publishes_and_applying_again_changes_nothing(acme):
 
 
 @pytest.mark.parametrize("example", EXAMPLES, ids=lambda path: f"{path.parent.name}/{path.name}")
-def test_every_example_applies_and_then_changes_nothing(acme, model, example):
+def test_every_example_applies_and_then_changes_nothing(acme, model, bank, example):
+    bank.connect(acme)
     model.connect(acme)
 
     assert [acme.post("/process", content=example.read_bytes())["changed"] for _ in range(2)] == [True, False]
@@ -77,7 +78,7 @@ def test_yaml_changes_no_value_behind_the_writers_back(acme):
         ("    concurrency: 0", "concurrency", 7, "at least 1"),
         ("    kind: worker", "kind", 7, "on line 5 too"),
         ("    lease: 60", "lease", 7, "such as 90s"),
-        ("    retries: 2", "retries", 7, "Only a worker or model agent"),
+        ("    retries: 2", "retries", 7, "Only a worker agent"),
         ("    adds_to: [tickest]", "adds_to[0]", 7, 'Did you mean "tickets"?'),
         ("    adds_to: [tickets]", "adds_to[0]", 7, "Add to another queue"),
         ("    hands_over_to: [triage]", "hands_over_to[0]", 7, "postpone"),

@@ -101,9 +101,12 @@ def test_the_demo_runs_from_a_wheel_outside_the_checkout_and_credits_a_complaint
     server = Server(fresh, "demo", PYTHONPATH=str(site))
     demo = demo_tenant(server)
 
-    [first, *_] = eventually(lambda: demo.get("/queues/complaints/cases?status=completed")["results"])
+    first = eventually(lambda: demo.get("/queues/complaints/cases", search="twice", status="completed")["results"])[0]
     assert first["data"]["credit"] == first["data"]["amount"]
     assert {agent["kind"] for agent in demo.get("/agents")["results"]} == {"rules"}
+    [request, *_] = eventually(lambda: demo.get("/requests?status=open")["results"], 90)
+    demo.post(f"/requests/{request['id']}/answer", {"decision": "approve"})
+    assert demo.wait_for(request["case"])["data"]["credit"] == request["arguments"]["amount"] >= 200
     assert "rules agents" in demo.get("/workspace")["description"]
     page = demo.http.get(re.search(r"http\S+/sign-in/\S+", fresh.output())[0])
     assert demo.http.get(server.url + re.search(r'/static/[^"]+\.css', page.text)[0]).status_code == 200

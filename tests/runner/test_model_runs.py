@@ -2,6 +2,7 @@ import json
 import threading
 from datetime import datetime, timedelta
 
+import jsonschema
 import pytest
 
 from agents.connections.models import Connection
@@ -56,7 +57,7 @@ def test_a_model_updates_looks_up_adds_and_completes(live, model):
     assert (live.case(child["id"])["parent"], live.case(child["id"])["correlation_id"]) == (case["id"], "mail-1")
     assert model.heard[0].headers["authorization"] == "Bearer tenant-secret"
     assert set(model.heard[0].tools) == {
-        *("update_case", "list_cases", "add_cases"),
+        *("update_case", "list_cases", "add_cases", "ask_person"),
         *("complete_case", "fail_case", "postpone_case", "request_handover"),
     }
 
@@ -110,7 +111,14 @@ def test_a_model_that_calls_nothing_is_reminded_then_failed_with_its_transcript_
     assert "All done" in case["reason"]
     assert [heard.body["tool_choice"] for heard in model.heard] == ["auto", "required", "required"]
     run = last_run(live, case)
-    assert [step["kind"] for step in run["transcript"]] == ["reply", "reminder", "reply", "reminder", "reply"]
+    assert [step["kind"] for step in run["transcript"]] == [
+        "briefing",
+        "reply",
+        "reminder",
+        "reply",
+        "reminder",
+        "reply",
+    ]
     assert (run["input_tokens"], run["output_tokens"], run["cost"]) == (3000, 300, 0.00063)
 
 
@@ -251,3 +259,34 @@ def test_a_canceled_run_writes_nothing_more(live, model):
 
     assert work(live)["status"] == "completed"
     assert (live.case(case)["status"], live.case(case)["data"]) == ("canceled", {})
+
+
+def test_shared_documents_join_the_instructions(live, model):
+    live.apply(
+        PROCESS.replace("    max_steps: 5", "    documents: [refunds]")
+        + "documents: {refunds: {text: Within 30 days.}}"
+    )
+
+    work(live)
+
+    assert "# Reference: Refunds\nWithin 30 days." in model.heard[0].instructions
+
+
+def test_with_structured_actions_each_step_is_one_constrained_object(live, model):
+    model.connect(live, actions="structured")
+
+    def step(tool, **arguments):
+        return json.dumps({"reasoning": f"Time to {tool}", "action": {"tool": tool, "arguments": arguments}})
+
+    model.says(step("add_cases", cases=[{"title": "Child"}]), "Not JSON", step("fail_case", reason="No account"))
+
+    case = work(live)
+
+    assert (case["reason"], live.counts("follow-ups")) == ("No account", {"pending": 1})
+    assert last_run(live, case)["transcript"][1]["text"] == "Time to add_cases"
+    assert "tools" not in model.heard[0].body
+    schema = model.heard[0].body["response_format"]["json_schema"]["schema"]
+    assert list(schema["properties"]) == ["reasoning", "action"]
+    jsonschema.validate(json.loads(step("add_cases", cases=[{"title": "Child"}])), schema)
+    with pytest.raises(jsonschema.ValidationError):
+        jsonschema.validate(json.loads(step("request_handover", to="ceo")), schema)

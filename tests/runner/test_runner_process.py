@@ -1,8 +1,10 @@
+import signal
+
 import pytest
 
 from agents.connections.models import Connection
 from agents.dispatch import dispatch_pass
-from agents.engine import sweeping
+from agents.engine import claiming, sweeping
 from tests.support.database import let_pass, pretend_up_for
 from tests.support.processes import kill
 from tests.support.scripted_model import call
@@ -37,16 +39,47 @@ def test_a_run_waits_for_a_runner_however_long_that_takes(acme, case, processes)
     assert acme.wait_for(case)["status"] == "completed"
 
 
-def test_an_orphaned_model_run_fails_with_worker_lost_and_keeps_what_it_recorded(acme, case, model, processes):
-    model.says(call("update_case", data={"marker": 1}), model.once_released(call("complete_case")))
+def test_an_orphaned_run_resumes_on_its_own_revision_and_repeats_no_step(acme, case, model, processes):
+    model.says(call("add_cases", cases=[{"title": "Child"}]), model.once_released(call("complete_case")))
     runner = processes.start("runner")
     eventually(lambda: len(model.heard) == 2)
-
     kill(runner)
-    sweep_after("3s")
+    acme.apply(PROCESS.replace("Sort it.", "Do something else."))
+    model.released.set()
 
-    found = acme.case(case)
-    assert (found["status"], found["cause"], found["data"]) == ("failed", "worker_lost", {"marker": 1})
+    sweep_after("3s")
+    dispatch_pass()
+    processes.start("runner")
+
+    assert acme.wait_for(case)["status"] == "completed"
+    assert [heard.turn for heard in model.heard] == [0, 1, 1]
+    assert model.heard[2].body == model.heard[1].body
+    assert acme.counts("follow-ups") == {"pending": 1}
+    assert len({event["run"] for event in acme.timeline(case)[1:]}) == 1
+
+
+def test_a_frozen_runner_that_wakes_after_a_takeover_writes_nothing(acme, case, model, processes):
+    model.says(model.once_released(call("fail_case", reason="From the frozen one")))
+    frozen = processes.start("runner")
+    eventually(lambda: model.heard)
+    frozen.send_signal(signal.SIGSTOP)
+    model.released.set()
+    eventually(lambda: sweep_after("3s") or acme.case(case)["status"] == "pending")
+    model.says(call("complete_case"))
+    dispatch_pass()
+
+    frozen.send_signal(signal.SIGCONT)
+
+    assert acme.wait_for(case)["status"] == "completed"
+
+
+def test_a_run_that_kills_its_runner_every_time_fails_in_the_end(acme, case):
+    for _ in range(6):
+        assert len(claiming.take_for_runner(limit=1)) == 1
+        sweep_after("3s")
+        dispatch_pass()
+
+    assert acme.case(case)["cause"] == "worker_lost"
 
 
 def test_the_runner_renews_the_lease_of_a_slow_run(acme, case, model, processes):
@@ -62,20 +95,15 @@ def test_the_runner_renews_the_lease_of_a_slow_run(acme, case, model, processes)
     assert acme.wait_for(case)["status"] == "completed"
 
 
-def test_a_stopping_runner_gives_back_runs_that_have_not_acted(acme, case, model, processes):
-    acted = acme.add(title="Acts")
-    dispatch_pass()
-    hang = model.once_released("Too late")
-    add = call("add_cases", cases=[{"title": "Child"}])
-    model.says(lambda heard: add if heard.case["title"] == "Acts" else hang(heard), hang)
+def test_a_stopping_runner_puts_its_runs_back_in_line(acme, case, model, processes):
+    model.says(model.once_released("Too late"))
     runner = processes.start("runner")
-    eventually(lambda: len(model.heard) == 3)
+    eventually(lambda: model.heard)
 
     runner.terminate()
 
     assert runner.wait(30) == 0
-    assert (acme.case(case)["status"], acme.history(case)[-1]) == ("pending", "run.released")
-    assert acme.case(acted)["cause"] == "worker_lost"
+    assert (acme.case(case)["status"], acme.history(case)[-1]) == ("pending", "run.interrupted")
 
 
 @pytest.mark.parametrize("provider", ["openai-compatible", "openai", "anthropic"])

@@ -74,6 +74,9 @@ class Tenant:
         return reply.json()
 
     def get(self, path, status=None, **params):
+        """`status` is the HTTP status to expect or, as text, the filter of that name."""
+        if isinstance(status, str):
+            params["status"], status = status, None
         return self.call("GET", path, status=status, params=params or None)
 
     def post(self, path, json=None, **options):
@@ -114,6 +117,16 @@ class Tenant:
 
     def history(self, case):
         return [event["type"] for event in self.timeline(case)]
+
+    def open_request(self, case):
+        """The case's open request, once it has one."""
+        found = self.wait_for(case, "needs_input")
+        assert found["status"] == "needs_input", found
+        return self.get("/requests", case=case, status="open")["results"][0]
+
+    def answer(self, request, decision=None, status=None, **fields):
+        body = ({"decision": decision} if decision else {}) | fields
+        return self.post(f"/requests/{request['id']}/answer", body, status=status)
 
     def counts(self, queue="tickets"):
         """The statuses that have cases."""

@@ -112,6 +112,7 @@ class Endpoint(APIView):
             # By content, since a client picks a new boundary each time it sends.
             digest.update(jsontext.encode_sorted(dict(request.POST.lists())))
             for upload in request.FILES.getlist("file"):
+                digest.update(jsontext.encode(upload.name))
                 for chunk in upload.chunks():
                     digest.update(chunk)
                 upload.seek(0)

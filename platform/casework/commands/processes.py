@@ -9,7 +9,9 @@ from urllib.parse import urlsplit
 import click
 
 from casework import startup
-from casework.supervisor import stop_on_signal, supervise, when_orphaned
+from casework.supervisor import limit_memory, stop_on_signal, supervise, when_orphaned
+
+PROCESS_GIGABYTES = 6
 
 port_option = click.option("--port", type=click.IntRange(0, 65535), default=8000, show_default=True)
 host_option = click.option("--host", default="127.0.0.1", show_default=True, help="The address to listen on.")
@@ -30,6 +32,7 @@ def _one_process(supervised: bool) -> Iterator[None]:
     if supervised:
         when_orphaned(lambda: os.kill(os.getpid(), signal.SIGTERM))
     with startup.application(migrated=supervised):
+        limit_memory(PROCESS_GIGABYTES)
         yield
 
 
@@ -71,15 +74,18 @@ def demo(port: int, host: str, model: str | None, model_url: str | None) -> None
     """Serve a sample workspace, with complaints arriving as you watch."""
     if model_url and not model:
         raise click.UsageError("--model-url needs --model, the name of a model there.")
-    if model_url:
-        # The operator typed this address, so it may be a private one.
-        allowed = os.environ.get("CASEWORK_PRIVATE_HOSTS", "")
-        os.environ["CASEWORK_PRIVATE_HOSTS"] = f"{allowed},{urlsplit(model_url).hostname or ''}"
+    bank = _listen("127.0.0.1", 0)
+    bank_host = f"127.0.0.1:{bank.getsockname()[1]}"
+    # The operator typed the model's address, so it may be a private one.
+    allowed = [os.environ.get("CASEWORK_PRIVATE_HOSTS", ""), bank_host, urlsplit(model_url or "").netloc]
+    os.environ["CASEWORK_PRIVATE_HOSTS"] = ",".join(allowed)
 
     def prepare(stop: threading.Event) -> Callable[[], None]:
-        from casework.demo.setting_up import Demo
+        from casework.demo.setting_up import Demo, serve_bank
 
-        sample = Demo(model=model, model_url=model_url, model_key=os.environ.get("CASEWORK_MODEL_KEY", ""))
+        key = os.environ.get("CASEWORK_MODEL_KEY", "")
+        sample = Demo(bank_url=f"http://{bank_host}/mcp", model=model, model_url=model_url, model_key=key)
+        threading.Thread(target=serve_bank, args=[bank], daemon=True).start()
 
         def begin() -> None:
             click.echo(sample.welcome())

@@ -1,10 +1,13 @@
 import logging
+import runpy
+import socket
 import threading
 
+import uvicorn
 from django.db import connection
 
 from agents.connections.saving import save_connection
-from agents.connections.specs import DEFAULT_URLS, ModelConnection
+from agents.connections.specs import DEFAULT_URLS, ModelConnection, parse_connection
 from agents.engine.adding import add_cases
 from casework import places
 from casework.demo.complaints import complaint
@@ -23,6 +26,7 @@ from workspaces.workspaces import NewWorkspace, WorkspaceChange, change_workspac
 logger = logging.getLogger(__name__)
 
 SLUG, OWNER, KEY_NAME = "demo", "owner@demo.example", "Demo"
+EXAMPLE = places.shipped("examples") / "escalation"
 SECONDS_BETWEEN = 3
 LONGEST_LINE = 5
 # A model costs money, so a demo that is left running must not go on calling it.
@@ -30,7 +34,7 @@ MOST_FOR_RULES, MOST_FOR_MODEL = 5_000, 50
 
 BY_RULES = (
     "A demo, with made-up complaints. No model is configured, so these agents are rules agents that match on words."
-    " Start it with --model to have them follow written procedures."
+    " Start it with --model to have them follow written procedures. Credits of $200 or more wait in your inbox."
 )
 BY_MODEL = "A demo, with made-up complaints. Its agents follow their written procedures with the model {model}."
 
@@ -46,11 +50,16 @@ def _connection(model: str, url: str | None, key: str) -> ModelConnection:
     return parse(ModelConnection, {"kind": "model", "provider": provider, "model": name, "url": url, "secret": key})
 
 
+def serve_bank(listener: socket.socket) -> None:
+    bank = runpy.run_path(str(EXAMPLE / "bank.py"))["open_bank"](None)
+    uvicorn.Server(uvicorn.Config(bank.streamable_http_app(), log_config=None, ws="none")).run([listener])
+
+
 class Demo:
-    """The escalation example in a workspace of its own. Starting it again keeps its cases."""
+    """The escalation example in a workspace of its own. Starting it again keeps its cases and resets its agents."""
 
     @db.atomic
-    def __init__(self, *, model: str | None, model_url: str | None, model_key: str) -> None:
+    def __init__(self, *, bank_url: str, model: str | None, model_url: str | None, model_key: str) -> None:
         try:
             owner = Membership.objects.get(workspace__slug=SLUG, user__email=OWNER)
         except Membership.DoesNotExist:
@@ -59,10 +68,11 @@ class Demo:
             except Conflict:
                 raise Conflict(f'A workspace "{SLUG}" exists that is not the demo. Use another data folder.') from None
         actor = Actor.of(owner)
+        save_connection(actor=actor, slug="bank", spec=parse_connection({"kind": "mcp", "url": bank_url}))
         if model:
             save_connection(actor=actor, slug="main", spec=_connection(model, model_url, model_key))
-        process = places.shipped("examples") / "escalation" / ("procedures.yaml" if model else "rules.yaml")
-        apply_process(actor=actor, source=process.read_bytes(), replace_trigger=True)
+        process = EXAMPLE / ("procedures.yaml" if model else "rules.yaml")
+        apply_process(actor=actor, source=process.read_bytes(), replace_trigger=True, force=True)
         description = BY_MODEL.format(model=model) if model else BY_RULES
         change = parse(WorkspaceChange, {"description": description, "postpone_minimum": "10s"})
         change_workspace(actor=actor, change=change)

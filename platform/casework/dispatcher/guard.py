@@ -7,9 +7,7 @@ orphans. So sweeps double as a heartbeat through the whole cluster, and on any t
 import logging
 import multiprocessing
 import os
-import resource
 import signal
-import sys
 import threading
 import time
 from contextlib import suppress
@@ -18,22 +16,18 @@ from django.db import connections
 from django_q.cluster import Cluster
 
 from casework.dispatcher.broker import DutyBroker
-from casework.supervisor import when_orphaned
+from casework.supervisor import limit_memory, when_orphaned
 
 logger = logging.getLogger(__name__)
 
 STALE_SECONDS = 10
 STOP_SECONDS = 10
-# CEL bounds steps but not memory: a short rule can double a text until the host runs out.
-WORKER_MEMORY_BYTES = 2 * 1024**3
+WORKER_GIGABYTES = 2
 
 
 def _run_cluster(broker: DutyBroker) -> None:
     os.setsid()
-    if sys.platform == "linux":
-        hard_limit = resource.getrlimit(resource.RLIMIT_DATA)[1]
-        with suppress(ValueError):
-            resource.setrlimit(resource.RLIMIT_DATA, (WORKER_MEMORY_BYTES, hard_limit))
+    limit_memory(WORKER_GIGABYTES)
     cluster = Cluster(broker)
     cluster.start()
     when_orphaned(lambda: os.killpg(0, signal.SIGKILL))
