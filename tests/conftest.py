@@ -50,6 +50,15 @@ def model():
         yield model
 
 
+@pytest.fixture
+def bank():
+    # Imported here, so that only the tests that use it wait for mcp to load.
+    from tests.support.bank import Bank
+
+    with closing(Bank()) as bank:
+        yield bank
+
+
 @pytest.fixture(scope="module")
 def server(cluster, tmp_path_factory):
     """`casework serve` on the tests' database, shared by one module's tests."""

@@ -1,5 +1,6 @@
 from django.db import models
 
+from core import durations
 from core.fields import JsonTextField
 from workspaces.models import WorkspaceRow
 
@@ -10,6 +11,15 @@ class Connection(WorkspaceRow):
     # Everything but the secret, so it is safe to show and to audit.
     settings = JsonTextField()
     sealed_secret = models.TextField(default="")
+    # What an MCP server last said that it offers. The other kinds' tools follow from their settings.
+    tools = JsonTextField(null=True)
+    tools_listed_at = models.DateTimeField(null=True)
+    # The latest slot given out under `calls_per_second`. It may lie ahead.
+    last_turn_at = models.DateTimeField(null=True)
 
     class Meta:
         constraints = [models.UniqueConstraint(name="connection_slug_is_unique", fields=["workspace", "slug"])]
+
+    @property
+    def timeout_seconds(self) -> float:
+        return durations.parse(self.settings["timeout"]).total_seconds()

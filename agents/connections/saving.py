@@ -1,11 +1,11 @@
-from urllib.parse import urlsplit
-
+from agents.connections.fields import origin
 from agents.connections.models import Connection
 from agents.connections.secrets import seal
-from agents.connections.specs import DEFAULT_URLS, ModelConnection
+from agents.connections.specs import ConnectionSpec
 from core import db
 from core.errors import Invalid
 from core.jsontext import JsonObject
+from core.validation import check_slug
 from workspaces import audit
 from workspaces.actor import Actor
 from workspaces.roles import Permission
@@ -18,28 +18,41 @@ def describe_connection(connection: Connection) -> JsonObject:
     )
 
 
-def _origin(url: str) -> tuple[str, str]:
-    return urlsplit(url)[:2]
+def _destination(settings: JsonObject) -> tuple[object, ...]:
+    return origin(settings["url"]) if "url" in settings else (settings["host"], settings["port"])
+
+
+def _check_secret_may_stay(before: JsonObject, after: JsonObject) -> None:
+    if after.get("tls") == "none" != before.get("tls"):
+        raise Invalid.field("secret", "Without TLS the password travels unencrypted. Send it again to agree to that.")
+    if _destination(before) != _destination(after):
+        raise Invalid.field("secret", "The host has changed, and a stored secret never goes to another. Send it again.")
 
 
 @db.atomic
-def save_connection(*, actor: Actor, slug: str, spec: ModelConnection) -> tuple[Connection, bool]:
+def save_connection(*, actor: Actor, slug: str, spec: ConnectionSpec) -> tuple[Connection, bool]:
     """Create or replace a connection. Also returns whether it is new."""
     actor.require(Permission.CONNECT)
-    if spec.url is None:
-        raise Invalid.field("url", "Give the service's address, such as https://models.example.com/v1.")
-    settings = spec.model_dump(exclude={"kind", "secret"}, exclude_none=True)
+    try:
+        check_slug(slug)
+    except ValueError as error:
+        raise Invalid.field("slug", str(error)) from None
+    settings = spec.settings()
     connection, created = Connection.objects.select_for_update(no_key=True).get_or_create(
         workspace=actor.workspace, slug=slug, defaults={"kind": spec.kind, "settings": settings}
     )
+    if connection.kind != spec.kind:
+        raise Invalid.field("kind", f'"{slug}" is of the kind "{connection.kind}", for good. Use another slug.')
     before = None if created else describe_connection(connection)
     if spec.secret is not None:
         connection.sealed_secret = seal(spec.secret)
-    elif connection.sealed_secret and _origin(spec.url) != _origin(connection.settings["url"]):
-        raise Invalid.field("secret", "The host has changed, and a stored secret never goes to another. Send it again.")
-    if spec.provider in DEFAULT_URLS and not connection.sealed_secret:
-        raise Invalid.field("secret", f"Give the API key for {spec.provider}.")
-    connection.settings = settings
+    spec.check(has_secret=bool(connection.sealed_secret))
+    if spec.secret is None and connection.sealed_secret:
+        _check_secret_may_stay(connection.settings, settings)
+    # What one server called read-only says nothing about another's tool of the same name.
+    if settings.get("url") != connection.settings.get("url"):
+        connection.tools = None
+    connection.settings, connection.tools_listed_at = settings, None
     connection.save()
     after = describe_connection(connection) | {"secret_changed": spec.secret is not None}
     audit.record(actor, "connection.saved", connection.id, slug, before=before, after=after)

@@ -1,7 +1,14 @@
 """Secrets at rest, under keys of their own. The first key seals; any may open."""
 
+import json
+import re
+from urllib.parse import quote
+
 from cryptography.fernet import Fernet, InvalidToken, MultiFernet
 from django.conf import settings
+
+HIDDEN = "[secret]"
+SHORT_SECRET_CHARS = 8
 
 
 class SecretUnreadable(Exception):
@@ -24,6 +31,21 @@ def unseal(sealed: str) -> str:
         raise SecretUnreadable from None
 
 
+def spellings(*secrets: str) -> re.Pattern[str]:
+    """Matches the secrets as they are, and as JSON or a URL would quote them."""
+    forms = {
+        form
+        for secret in filter(None, secrets)
+        for form in (secret, quote(secret, safe=""), json.dumps(secret)[1:-1], secret.replace("/", r"\/"))
+    }
+    # A short one counts only as a whole word, or the secret "a" would shred every result.
+    patterns = [
+        re.escape(form) if len(form) >= SHORT_SECRET_CHARS else rf"(?<![^\W_]){re.escape(form)}(?![^\W_])"
+        for form in sorted(forms, key=len, reverse=True)
+    ]
+    return re.compile("|".join(patterns) or "(?!)")
+
+
 def redact(text: str, secret: str) -> str:
     """Services quote a rejected secret in their error messages."""
-    return text.replace(secret, "[secret]") if secret else text
+    return spellings(secret).sub(HIDDEN, text)

@@ -8,6 +8,7 @@ from contextlib import suppress
 from django.conf import settings
 
 NAT64 = ipaddress.ip_network("64:ff9b::/96")
+CONNECT_SECONDS = 10
 
 
 class PrivateAddress(Exception):
@@ -27,15 +28,20 @@ def is_public(address: str) -> bool:
     return ip.is_global and not ip.is_multicast and not ip.is_reserved
 
 
-def _check(host: str, address: str) -> None:
-    if not is_public(address) and not {host.lower(), address} & set(settings.PRIVATE_HOSTS):
+def _is_listed(host: str, port: int) -> bool:
+    with_port = f"[{host}]:{port}" if ":" in host else f"{host}:{port}"
+    return any(entry.strip("[]") in (host, with_port.strip("[]")) for entry in settings.PRIVATE_HOSTS)
+
+
+def _check(host: str, address: str, port: int) -> None:
+    if not (is_public(address) or _is_listed(host.lower(), port) or _is_listed(address, port)):
         raise PrivateAddress(host)
 
 
-def check_without_lookup(host: str) -> None:
+def check_without_lookup(host: str, port: int) -> None:
     """An early word on a plainly private host. Only `resolve` can be trusted, since names change."""
     with suppress(ValueError):
-        _check(host, "127.0.0.1" if host.lower() == "localhost" else host)
+        _check(host, "127.0.0.1" if host.lower() == "localhost" else host, port)
 
 
 async def lookup(host: str, port: int) -> list[str]:
@@ -48,8 +54,29 @@ async def resolve(host: str, port: int) -> list[str]:
     allowed = []
     for address in await lookup(host, port):
         with suppress(PrivateAddress):
-            _check(host, address)
+            _check(host, address, port)
             allowed.append(address)
     if not allowed:
         raise PrivateAddress(host)
     return allowed
+
+
+async def connect(host: str, port: int) -> socket.socket:
+    """A socket to an allowed address of `host`, for protocols other than HTTP."""
+    *earlier, last = await resolve(host, port)
+    for address in earlier:
+        with suppress(OSError):
+            return await _connect_to(address, port)
+    return await _connect_to(last, port)
+
+
+async def _connect_to(address: str, port: int) -> socket.socket:
+    sock = socket.socket(socket.AF_INET6 if ":" in address else socket.AF_INET)
+    try:
+        sock.setblocking(False)
+        async with asyncio.timeout(CONNECT_SECONDS):
+            await asyncio.get_running_loop().sock_connect(sock, (address, port))
+    except BaseException:
+        sock.close()
+        raise
+    return sock

@@ -47,5 +47,7 @@ class _GuardedTransport(httpx2.AsyncHTTPTransport):
 def client(*, timeout: float) -> httpx2.AsyncClient:
     """Checks each address as it connects. Follows no redirect and reads no proxy or .netrc of the operator's."""
     return httpx2.AsyncClient(
-        transport=_GuardedTransport(), timeout=httpx2.Timeout(timeout, connect=10), trust_env=False
+        transport=_GuardedTransport(),
+        timeout=httpx2.Timeout(timeout, connect=addresses.CONNECT_SECONDS),
+        trust_env=False,
     )

@@ -23,6 +23,9 @@ class Migration(migrations.Migration):
                 ("kind", models.TextField()),
                 ("settings", core.fields.JsonTextField()),
                 ("sealed_secret", models.TextField(default="")),
+                ("tools", core.fields.JsonTextField(null=True)),
+                ("tools_listed_at", models.DateTimeField(null=True)),
+                ("last_turn_at", models.DateTimeField(null=True)),
                 (
                     "workspace",
                     models.ForeignKey(

@@ -1,28 +1,42 @@
 from django.http import HttpResponse
 from rest_framework.request import Request
 
+from agents.budgets import save_connection_within_budgets
+from agents.connections.listing import known_tools
 from agents.connections.models import Connection
-from agents.connections.saving import describe_connection, save_connection
-from agents.connections.specs import ModelConnection
+from agents.connections.probing import probe_connection
+from agents.connections.saving import describe_connection
+from agents.connections.specs import parse_connection
 from casework.api.base import Endpoint, reply
 from casework.api.paging import paged_by_slug
-from core.validation import Input, Slug, parse
+from core.jsontext import JsonObject
+
+
+def _tools(connection: Connection) -> list[JsonObject] | None:
+    tools = known_tools(connection)
+    return None if tools is None else [vars(tool) for tool in tools.values()]
 
 
 class ConnectionsEndpoint(Endpoint):
     def get(self, request: Request) -> HttpResponse:
-        return paged_by_slug(self, self.actor.visible(Connection), lambda rows: list(map(describe_connection, rows)))
-
-
-class NewSlug(Input):
-    slug: Slug
+        connections = self.actor.visible(Connection).defer("tools")
+        return paged_by_slug(self, connections, lambda rows: list(map(describe_connection, rows)))
 
 
 class ConnectionEndpoint(Endpoint):
     def get(self, request: Request, slug: str) -> HttpResponse:
-        return reply(describe_connection(self.actor.find(Connection, slug=slug)))
+        connection = self.actor.find(Connection, slug=slug)
+        return reply(describe_connection(connection) | {"tools": _tools(connection)})
 
     def put(self, request: Request, slug: str) -> HttpResponse:
-        slug = parse(NewSlug, {"slug": slug}).slug
-        connection, created = save_connection(actor=self.actor, slug=slug, spec=self.body(ModelConnection))
+        connection, created = save_connection_within_budgets(
+            actor=self.actor, slug=slug, spec=parse_connection(self.json())
+        )
         return reply(describe_connection(connection), 201 if created else 200)
+
+
+class ConnectionTestEndpoint(Endpoint):
+    def post(self, request: Request, slug: str) -> HttpResponse:
+        connection = self.actor.find(Connection, slug=slug)
+        finding = probe_connection(actor=self.actor, connection=connection)
+        return reply({"ok": finding.ok, "detail": finding.detail, "tools": _tools(connection) if finding.ok else []})
