@@ -151,8 +151,15 @@ def test_times_show_in_the_viewers_zone(desk, watch):
 
 def test_a_transcript_grows(desk, watch, model_run):
     page = watch(f"runs/{model_run}/")
+    case = desk.get(f"/runs/{model_run}")["case"]
     Step.objects.create(
-        workspace=desk.workspace, run_id=model_run, number=1, kind="reply", content={"text": "Thinking."}
+        workspace=desk.workspace,
+        run_id=model_run,
+        case_id=case,
+        attempt=1,
+        number=1,
+        kind="reply",
+        content={"text": "Thinking."},
     )
     expect(page.locator("[data-region=transcript]")).to_contain_text("Thinking.")
 

@@ -20,11 +20,16 @@ KINDS = (
 )
 NO_QUEUES = "There are no queues yet. A process file makes them."
 FIELDS: dict[str, Control] = {
-    "name": Text("Name"),
+    "name": Text("Name", placeholder="The slug, in words"),
     "kind": Choice("Kind", options=KINDS),
     "connection": Choice("Model connection", options="models", blank="Choose a connection"),
     "team": Choice("Team", options="teams", blank="Anyone who may work cases"),
-    "procedure": Text("Procedure", "Write it for one case. Type @ to mention an agent or a queue.", lines=8),
+    "procedure": Text(
+        "Procedure",
+        "Write it for one case. Type @ to mention an agent or a queue.",
+        only=("kind", Kind.MODEL, Kind.PEOPLE),
+        lines=8,
+    ),
     "documents": Ticks("Reference documents", options="documents", blank="There are no documents yet."),
     "consumes": Ticks("Consumes", "It takes these queues’ new cases.", options="queues", blank=NO_QUEUES),
     "adds_to": Ticks("Adds to", options="queues", blank=NO_QUEUES),

@@ -53,6 +53,7 @@ class Drawing:
     def draw(self, node: Node, *, labelled: bool = True) -> SafeString:
         control = node.control
         legend = _tag("legend", control.label) if control.label and labelled else None
+        content: list[SafeString | None]
         match control:
             case Group():
                 tag, sort, content = "div", "edit-group", [self._group(node)]

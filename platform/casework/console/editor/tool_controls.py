@@ -17,9 +17,9 @@ MODES = (
 
 def _audience() -> dict[str, Control]:
     return {
-        "people": Ticks("People", options="people"),
-        "teams": Ticks("Teams", options="teams", blank="There are no teams."),
-        "roles": Ticks("Roles", options="roles"),
+        "people": Ticks("People to ask", options="people"),
+        "teams": Ticks("Teams to ask", options="teams", blank="There are no teams."),
+        "roles": Ticks("Roles to ask", options="roles"),
     }
 
 
@@ -27,9 +27,14 @@ def policy() -> dict[str, Control]:
     return _audience() | {
         "approvals": Flag("Two different people must approve"),
         "exclude_submitter": Flag("Whoever submitted the case may not decide"),
-        "deadline": Text("Deadline", "It never approves.", placeholder=durations.spell(DEFAULT_DEADLINE), look="short"),
+        "deadline": Text(
+            "Deadline",
+            "Then it escalates. It never approves.",
+            placeholder=durations.spell(DEFAULT_DEADLINE),
+            look="short",
+        ),
         "remind_after": Text("Remind after", "Such as 4h or 1d.", placeholder="Halfway", look="short"),
-        "escalate_to": Group("At the deadline, escalate to", fields=_audience, look="folded"),
+        "escalate_to": Group("Escalation", fields=_audience, look="folded"),
     }
 
 

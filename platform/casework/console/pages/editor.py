@@ -8,7 +8,7 @@ from django.utils.text import slugify
 from agents import drafts
 from agents.connections.calling import known_tools
 from agents.connections.models import Connection
-from agents.models import Agent, Revision
+from agents.models import Agent
 from agents.specs import AgentSpec, Kind
 from casework.console.editor.agent_controls import AGENT, SECTIONS, read_spec
 from casework.console.editor.drawing import Drawing
@@ -50,7 +50,7 @@ class EditorPage(Page):
     def load(self) -> None:
         self.agent = self.actor.find(Agent, slug=self.kwargs["slug"]) if "slug" in self.kwargs else None
         self.actor.require(SaveForm.permission)
-        self.latest: Revision | None = self.agent and drafts.latest_of(self.agent)
+        self.latest = drafts.latest_of(self.agent) if self.agent else None
         self.slug = self.agent.slug if self.agent else ""
 
     @property
