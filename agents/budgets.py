@@ -36,7 +36,7 @@ DO UPDATE SET tokens = usage.tokens + excluded.tokens, cost = usage.cost + exclu
 """
 
 
-def _this_month() -> date:
+def this_month() -> date:
     return clock.now().date().replace(day=1)
 
 
@@ -50,13 +50,13 @@ def case_usage(case_id: UUID) -> JsonObject:
 
 
 def month_usage(workspace_id: UUID, agent_id: UUID | None = None) -> JsonObject:
-    rows = Usage.objects.filter(workspace_id=workspace_id, month=_this_month())
+    rows = Usage.objects.filter(workspace_id=workspace_id, month=this_month())
     return _total(rows.filter(agent_id=agent_id) if agent_id else rows, "tokens")
 
 
 def add_usage(hold: Hold, tokens: int, cost: Decimal | None) -> None:
     with database.cursor() as cursor:
-        cursor.execute(ADD_USAGE, [hold.setup.workspace_id, _this_month(), hold.setup.agent_id, tokens, cost or 0])
+        cursor.execute(ADD_USAGE, [hold.setup.workspace_id, this_month(), hold.setup.agent_id, tokens, cost or 0])
 
 
 def _overrun(used: JsonObject, most_tokens: int | None, most_cost: Decimal | None) -> str | None:

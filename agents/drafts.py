@@ -91,11 +91,16 @@ def _publish(actor: Actor, agent: Agent, revision: Revision, replace_trigger: bo
 
 
 @db.atomic
-def publish_draft(*, actor: Actor, agent: Agent, seen: UUID | None = None, replace_trigger: bool = False) -> None:
+def publish_draft(
+    *, actor: Actor, agent: Agent, seen: UUID | None = None, replace_trigger: bool = False, force: bool = False
+) -> None:
     lock_set_up(actor)
     agent = actor.find(Agent, id=agent.id)
     draft = _existing_draft(agent)
     _refuse_if_replaced(agent, seen)
+    if (live := agent.live_revision) and live.created_at > draft.created_at and not force:
+        mend = 'Save the draft again with that change in it, or undo it by publishing with "force".'
+        raise Conflict(f"{live.author} published revision {live.number} after this draft. {mend}", code="edited_since")
     _publish(actor, agent, draft, replace_trigger)
     draft.delete()
 

@@ -120,7 +120,7 @@ class AgentSpec(Input):
     connection: Slug | None = None
     procedure: Annotated[str, Field(max_length=limits.PROCEDURE_CHARS), FILLED] | None = None
     documents: list[Slug] = []
-    tools: list[Grant] = Field([], max_length=limits.TOOLS)
+    tools: list[Grant] = Field([], max_length=limits.GRANTS)
     # Who gets its questions, and a worker's requests that name nobody.
     asks: Policy | None = None
     complete_when: Condition | None = None

@@ -56,7 +56,8 @@ def inbox(actor: Actor) -> QuerySet[Request]:
     if actor.user_id is None:
         return requests.none()
     addresses = {address for seat in _seats(actor) for address in _addresses(seat)}
-    said = Decision.objects.filter(request=OuterRef("id"), version=F("request__version"), user_id=actor.user_id)
+    own = Q(user_id=actor.user_id) | Q(seat_user_id=actor.user_id)
+    said = Decision.objects.filter(own, request=OuterRef("id"), version=F("request__version"))
     return requests.filter(~Exists(said), addressees__overlap=list(addresses)).exclude(
         excluded_user_ids__contains=[actor.user_id]
     )

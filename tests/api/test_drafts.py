@@ -89,3 +89,12 @@ def test_only_the_workspaces_builders_edit(desk, outsider):
         tenant.post(f"{AGENT}/publish", status=status)
         tenant.post(f"{AGENT}/roll-back", {"number": 1}, status=status)
         tenant.call("DELETE", f"{AGENT}/draft", status=status)
+
+
+def test_an_old_draft_does_not_undo_a_later_publish_unless_forced(acme):
+    acme.apply()
+    acme.call("PUT", "/agents/expert/draft", {"kind": "worker", "concurrency": 9})
+    acme.apply("agents: {expert: {kind: worker, concurrency: 1}}")
+
+    assert acme.post("/agents/expert/publish", status=409)["code"] == "edited_since"
+    assert acme.post("/agents/expert/publish", {"force": True})["concurrency"] == 9

@@ -169,6 +169,7 @@ def test_a_deputy_and_their_principal_are_one_say_and_a_submitter_has_none_throu
 
     deputy.answer(request, "approve")
 
+    assert mine(away) == []
     away.answer(request, "approve", status=409)
     deputy.answer(ask(by=away, teams=["finance"], exclude_submitter=True), "approve", status=403)
     assert other.answer(request, "approve")["status"] == "approved"

@@ -78,6 +78,7 @@ class DraftEndpoint(Endpoint):
 
 
 class Publish(Seen):
+    force: bool = False
     replace_trigger: bool = False
 
 

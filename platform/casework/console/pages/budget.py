@@ -3,12 +3,11 @@ from functools import cached_property
 from django import forms
 from django.contrib import messages
 
-from agents.budgets import MonthlyBudget, describe_budget, month_usage, set_monthly_budget
+from agents.budgets import MonthlyBudget, describe_budget, month_usage, set_monthly_budget, this_month
 from agents.models import Usage
 from casework.console.forms import ActionForm, Text
 from casework.console.live.regions import Block, Region
 from casework.console.page import Page
-from core import clock
 from core.jsontext import JsonObject
 from core.validation import parse
 from queues import topics
@@ -43,7 +42,7 @@ class BudgetPage(Page):
 
     @cached_property
     def by_agent(self) -> list[Usage]:
-        usage = self.actor.visible(Usage).filter(month=clock.now().date().replace(day=1))
+        usage = self.actor.visible(Usage).filter(month=this_month())
         return list(usage.select_related("agent").order_by("-cost", "-tokens"))
 
     def on_caps(self, form: BudgetForm) -> str:

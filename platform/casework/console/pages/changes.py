@@ -71,7 +71,8 @@ class ChangesPage(RevisionPage):
         return next((self.forms[name] for name in ("publish", "roll_back") if self.forms[name].is_bound), None)
 
     def on_publish(self, form: RevisionForm) -> str:
-        drafts.publish_draft(actor=self.actor, agent=self.agent, **form.cleaned_data)
+        # This page shows the diff against what is live, and says so if that is newer than the draft.
+        drafts.publish_draft(actor=self.actor, agent=self.agent, force=True, **form.cleaned_data)
         messages.success(self.request, "Published. Runs that start from now on use it.")
         return self.url("agent", self.agent.slug)
 
