@@ -18,6 +18,12 @@ TURNED_AWAY = (-32700, -32600, -32601, -32602, -32020, -32021, -32022, -32042)
 _OPENS_A_RESULT = re.compile(r'\s*\{(\s*"(jsonrpc|id)"\s*:[^,]{1,20},)*\s*"result"\s*:')
 _MARKED_AS_ERROR = re.compile(r'(?<!\\)"isError"\s*:\s*true')
 
+_SOUNDS_UNFINISHED = re.compile(
+    r"time[sd]?[ -]?out|deadline exceeded|connection (reset|closed|lost|aborted)|ECONNRESET|socket hang up"
+    r"|internal (server )?error|bad gateway",
+    re.IGNORECASE,
+)
+
 
 async def _open(attempt: Attempt) -> Session:
     session = Session(attempt)
@@ -32,10 +38,14 @@ def _tool(attempt: Attempt, listed: Any) -> ToolInfo | None:
     name, schema, hints = listed.get("name"), listed.get("inputSchema"), listed.get("annotations")
     if not isinstance(name, str) or not 0 < len(name) <= limits.NAME_CHARS or not name.isprintable():
         return None
+    if not isinstance(schema, dict) or not isinstance(schema.get("properties", {}), dict):
+        schema = {"type": "object"}
+    if not isinstance(schema.get("required", []), list):
+        schema = schema | {"required": []}
     return ToolInfo(
         name=attempt.scrub.text(name),
         description=clip(attempt.scrub.text(str(listed.get("description") or "")), limits.NOTE_CHARS),
-        schema=attempt.scrub.value(schema) if isinstance(schema, dict) else {"type": "object"},
+        schema=attempt.scrub.value(schema),
         read_only=isinstance(hints, dict) and hints.get("readOnlyHint") is True,
     )
 
@@ -92,6 +102,9 @@ def _value_of(tool: str, result: JsonObject) -> Any:
         # The Python SDK's words for a tool that crashed, which it may have done after acting.
         if text == f"Error executing tool {tool}":
             raise OutcomeUnknown("The tool crashed, and the server does not say how far it got.")
+        # Other SDKs pass on any exception's message, such as that of a call which the tool made itself.
+        if _SOUNDS_UNFINISHED.search(text):
+            raise OutcomeUnknown(text)
         raise ToolRefused(text or ("The tool gave no reason." if structured is None else jsontext.dumps(structured)))
     if result.get("resultType", "complete") != "complete":
         raise OutcomeUnknown("The tool stopped half-way to ask for something that Casework cannot give it.")

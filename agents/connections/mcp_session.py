@@ -96,7 +96,7 @@ class Session:
             if web.media_type(response) == "application/json":
                 return _outcome(_read(await web.read_text(response)))
             if web.media_type(response) != "text/event-stream":
-                raise ValueError(NOT_MCP)
+                raise self._not_mcp()
             stream = EventStream()
             answer = await self._answer_among(stream.read(response), request["id"])
         # A server may end a stream early and give the answer on a later one. Fetching that repeats nothing.
@@ -111,6 +111,9 @@ class Session:
         if answer is None:
             raise ConnectionError("The server ended its stream without an answer.")
         return _outcome(answer)
+
+    def _not_mcp(self) -> Exception:
+        return ValueError("It was neither JSON nor a stream.") if self._attempt.sent else Unavailable(NOT_MCP)
 
     async def _answer_among(self, events: AsyncIterator[str], request_id: object) -> JsonObject | None:
         async for event in events:

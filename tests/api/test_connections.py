@@ -47,3 +47,55 @@ def test_a_stored_secret_stays_for_the_same_host_but_never_follows_to_another(ac
 def test_a_bad_connection_names_its_field_and_is_not_stored(acme, fields, field):
     assert list(put(acme, 400, **fields)["errors"]) == [field]
     assert not Connection.objects.exists()
+
+
+MCP = {"kind": "mcp", "url": "https://tools.example/mcp"}
+SMTP = {"kind": "smtp", "host": "smtp.example", "from": "a@acme.example", "username": "a"}
+
+
+def operation(path="/x", method="GET", *parameters):
+    one = {"name": "find", "method": method, "path": path, "parameters": list(parameters)}
+    return {"kind": "http", "url": "https://erp.example", "operations": [one]}
+
+
+@pytest.mark.parametrize(
+    ("body", "field"),
+    [
+        ([], "body"),
+        ({"kind": "ftp"}, "kind"),
+        (MCP | {"url": "server.py"}, "url"),
+        (MCP | {"auth": "header"}, "header"),
+        (MCP | {"auth": "header", "header": "Host"}, "header"),
+        (MCP | {"calls_per_second": 0}, "calls_per_second"),
+        (MCP | {"calls_per_second": True}, "calls_per_second"),
+        (MCP | {"timeout": "1h"}, "timeout"),
+        (MODEL | {"prices": {"input": -1, "output": 1}}, "prices.input"),
+        (SMTP, "secret"),
+        (SMTP | {"host": "127.0.0.2"}, "host"),
+        (SMTP | {"host": "smtp.example:25"}, "host"),
+        (SMTP | {"from": "a@acme.example\nBcc: b@acme.example"}, "from"),
+        *((operation(path), "operations[0].path") for path in ("@other.example", "//other.example", "/../x", "/x?a=1")),
+        (operation("/{id}"), "operations[0]"),
+        (operation("/x", "GET", {"name": "a", "in": "body"}), "operations[0]"),
+        (operation("/x", "GET", {"name": "Host", "in": "header"}), "operations[0].parameters[0]"),
+        (operation("/x", "GET", {"name": "authorization", "in": "header"}), "operations"),
+    ],
+)
+def test_a_bad_connection_of_any_kind_names_its_field(acme, body, field):
+    assert list(acme.call("PUT", "/connections/main", body, status=400)["errors"]) == [field]
+    assert not Connection.objects.exists()
+
+
+def test_a_connections_kind_never_changes(acme):
+    put(acme)
+
+    assert list(acme.call("PUT", "/connections/main", MCP, status=400)["errors"]) == ["kind"]
+
+
+def test_a_stored_password_follows_neither_another_host_nor_the_end_of_tls(acme):
+    saved = acme.call("PUT", "/connections/mail", SMTP | {"secret": "hidden"})
+    assert (saved["tls"], saved["port"]) == ("starttls", 587)
+
+    for change in ({"host": "other.example"}, {"port": 2525}, {"tls": "none", "port": 587}):
+        assert list(acme.call("PUT", "/connections/mail", SMTP | change, status=400)["errors"]) == ["secret"]
+    assert acme.call("PUT", "/connections/mail", SMTP | {"from": "b@acme.example"})["has_secret"]

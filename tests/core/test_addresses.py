@@ -70,3 +70,16 @@ def test_the_client_connects_to_the_checked_address_only_if_the_operator_allows_
     settings.PRIVATE_HOSTS = ["models.example"]
     assert run(post()).status_code == 200
     assert model.heard[0].headers["host"].startswith("models.example:")
+
+
+@pytest.mark.parametrize(
+    ("entry", "address"),
+    [("db.example:8443", "10.0.0.1"), ("10.0.0.1:8443", "10.0.0.1"), ("[fd00::1]:8443", "fd00::1")],
+)
+def test_an_entry_with_a_port_allows_only_that_port(resolves_to, settings, entry, address):
+    resolves_to(address)
+    settings.PRIVATE_HOSTS = [entry]
+
+    assert run(addresses.resolve("db.example", 8443)) == [address]
+    with pytest.raises(addresses.PrivateAddress):
+        run(addresses.resolve("db.example", 5432))

@@ -9,7 +9,7 @@ import uvicorn
 from mcp.server.mcpserver import Context, MCPServer
 from mcp.server.mcpserver.exceptions import ToolError
 from mcp.types import ToolAnnotations
-from starlette.responses import PlainTextResponse
+from starlette.responses import JSONResponse, PlainTextResponse
 
 from core import jsontext
 from tests.support.waiting import eventually
@@ -37,6 +37,8 @@ class Bank:
         self.after_write = None
         self.refuse_with = None
         self.tool_error = None
+        # False plays a server that speaks only the stateless protocol.
+        self.knows_handshake = True
 
         self.mcp = self._tools()
         self._app = self.mcp.streamable_http_app(**transport)
@@ -103,6 +105,9 @@ class Bank:
             return await PlainTextResponse("Refused.", self.refuse_with)(scope, receive, send)
         if events[-1]["type"] == "http.request" and (body := b"".join(event["body"] for event in events)):
             self.messages.append(message := jsontext.loads(body))
+            if message.get("method") == "initialize" and not self.knows_handshake:
+                error = {"jsonrpc": "2.0", "id": message["id"], "error": {"code": -32022, "message": "Too old"}}
+                return await JSONResponse(error, 400)(scope, receive, send)
             if message.get("method") == "tools/call":
                 headers = {name.decode(): value.decode() for name, value in scope["headers"]}
                 scope["received"] = Received(message["params"]["name"], message["params"]["arguments"], headers)

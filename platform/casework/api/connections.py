@@ -9,6 +9,7 @@ from agents.connections.saving import describe_connection
 from agents.connections.specs import parse_connection
 from casework.api.base import Endpoint, reply
 from casework.api.paging import paged_by_slug
+from casework.designer.openapi_reading import read_openapi
 from core.jsontext import JsonObject
 
 
@@ -40,3 +41,8 @@ class ConnectionTestEndpoint(Endpoint):
         connection = self.actor.find(Connection, slug=slug)
         finding = probe_connection(actor=self.actor, connection=connection)
         return reply({"ok": finding.ok, "detail": finding.detail, "tools": _tools(connection) if finding.ok else []})
+
+
+class OpenApiOperationsEndpoint(Endpoint):
+    def post(self, request: Request) -> HttpResponse:
+        return reply(read_openapi(actor=self.actor, source=request.body))

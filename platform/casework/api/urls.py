@@ -19,6 +19,7 @@ ROUTES: dict[str, type[Endpoint]] = {
     "connections": connections.ConnectionsEndpoint,
     "connections/<slug:slug>": connections.ConnectionEndpoint,
     "connections/<slug:slug>/test": connections.ConnectionTestEndpoint,
+    "openapi/operations": connections.OpenApiOperationsEndpoint,
     "queues": set_up.QueuesEndpoint,
     "queues/<slug:slug>": set_up.QueueEndpoint,
     "queues/<slug:slug>/cases": cases.QueueCasesEndpoint,
