@@ -20,6 +20,7 @@ def paths(desk, owner):
     tool = {"connection": "bank", "tool": "pay", "read_only": False, "asked": {}, "arguments": {}, "status": "started"}
     call = Call.objects.create(workspace=desk.workspace, run_id=run, case_id=case, step=1, idempotency_key=run, **tool)
     desk.call("PUT", "/documents/terms", {"text": "Be kind."})
+    desk.call("PUT", "/connections/erp", {"kind": "http", "url": "https://erp.example"})
     upload = {"action": "import", "file": SimpleUploadedFile("a.csv", b"title,n\nA,1\n")}
     paths = {
         "home": "",
@@ -40,6 +41,12 @@ def paths(desk, owner):
         "documents": "documents/",
         "document": "documents/terms/",
         "new-document": "new-document/",
+        "connections": "connections/",
+        "connection": "connections/erp/",
+        "connection-editor": "connections/erp/edit/",
+        "operation": "connections/erp/operation/",
+        "openapi": "connections/erp/openapi/",
+        "new-connection": "new-connection/",
         "budget": "budget/",
         "import": owner.post("/w/acme/queues/tickets/", upload).url.removeprefix("/w/acme/"),
         "process": "process/",
@@ -62,6 +69,10 @@ def test_a_viewer_sees_every_page_but_those_for_making_changes(viewer, paths):
         "agent-editor": 403,
         "new-agent": 403,
         "new-document": 403,
+        "connection-editor": 403,
+        "operation": 403,
+        "openapi": 403,
+        "new-connection": 403,
     }
 
 
@@ -78,6 +89,8 @@ def test_another_tenants_ids_are_not_found_in_ones_own_workspace(outsider, paths
         "new-agent": 200,
         "documents": 200,
         "new-document": 200,
+        "connections": 200,
+        "new-connection": 200,
         "budget": 200,
     }
 

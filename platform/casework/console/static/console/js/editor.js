@@ -49,7 +49,7 @@ if (form) {
   addEventListener("beforeunload", (event) => unsaved && event.preventDefault());
 
   follow();
-  offerMentions(form);
+  if (form.elements["agent.procedure"]) offerMentions(form);
   const fault = form.querySelector(".edit-section .errors");
   fault?.closest("details")?.setAttribute("open", "");
   fault?.parentElement.querySelector("[aria-invalid]")?.focus({ preventScroll: true });
