@@ -102,7 +102,7 @@ def _kind_faults(spec: AgentSpec) -> Faults:
     for field, kinds in ONLY_FOR.items():
         if getattr(spec, field) and spec.kind not in kinds:
             yield (field,), f'Only a {" or ".join(kinds)} agent takes "{field}". Remove it, or change the kind.'
-    # Our own processes renew once a second.
+    # The runner renews once a second.
     shortest = timedelta(seconds=1 if spec.kind == Kind.WORKER else 2)
     if spec.lease is not None and not shortest <= spec.lease <= LONGEST_LEASE:
         yield ("lease",), f"Use a lease from {durations.spell(shortest)} to {durations.spell(LONGEST_LEASE)}."
@@ -139,8 +139,8 @@ def _rule_faults(rule: Rule, spec: AgentSpec, senders: list[str]) -> Faults:
         yield from template_faults(rule.call.args, "case", ("call", "args"))
         if spec.grant(rule.call.connection, rule.call.tool) is None:
             yield ("call", "tool"), f'This agent may not call "{rule.call.tool}". Add it to "tools".'
-    outcome = rule.model_dump(exclude_defaults=True, exclude={"when", "call"})
-    yield from template_faults(outcome, "outcome", ())
+    outcome = rule.model_dump(exclude_defaults=True, exclude={"when", "call", "add"})
+    yield from template_faults(outcome, rule.place(), ())
     for field in rule.set.keys() & rule.unset:
         yield ("unset",), f'"{field}" is under "set" too. Either set it or unset it.'
     if rule.postpone and "{{" not in rule.postpone.until:
@@ -151,6 +151,8 @@ def _rule_faults(rule: Rule, spec: AgentSpec, senders: list[str]) -> Faults:
     if rule.handover and "{{" not in (to := rule.handover.to) and to not in (*spec.hands_over_to, *senders):
         yield ("handover", "to"), f'This agent may not hand over to "{to}". Add it to "hands_over_to".'
     for place, addition in enumerate(rule.add):
+        yield from template_faults(addition.for_each, rule.place(), ("add", place, "for_each"))
+        yield from template_faults(addition.model_dump(exclude={"for_each"}), rule.place(addition), ("add", place))
         if addition.queue not in spec.adds_to:
             yield ("add", place, "queue"), f'This agent may not add to "{addition.queue}". Add it to "adds_to".'
         if addition.for_each and "{{" not in addition.for_each:

@@ -4,7 +4,7 @@ import logging
 import time
 from uuid import UUID
 
-from agents.engine import claiming
+from agents.engine import claiming, losing
 from agents.engine.settling import Settlement
 from agents.rules.deciding import decide, settle_rules
 from agents.specs import DISPATCHED
@@ -18,10 +18,14 @@ PASS_SECONDS = 0.25
 LOOK_SECONDS = 0.025
 BATCH = 100
 SMALLEST_SHARE = 25
+DECIDING_SECONDS = 1.0
+CASES_ADDED_PER_BATCH = 2_000
 OUTAGE_SECONDS = 8
 
 # When this process last served each workspace and agent.
 _served_at: dict[UUID, float] = {}
+# The largest batch that a slow agent is given.
+_pace: dict[UUID, int] = {}
 
 
 def _turn(workspace_or_agent_id: UUID) -> float:
@@ -43,6 +47,26 @@ def _settle_and_claim(decided: list[Settlement], agent_id: UUID, limit: int) -> 
     """One commit a batch. It comes before any rule is evaluated, or a case that crashes us would block its agent."""
     settle_rules(decided)
     return claiming.claim(agent_id=agent_id, kinds=DISPATCHED, limit=limit)
+
+
+def _decide_in_time(batch: claiming.Batch) -> list[Settlement]:
+    """Slow rules, or ones that add many cases, give the rest of their batch back and get smaller ones from then on."""
+    decided: list[Settlement] = []
+    deadline, added = time.monotonic() + DECIDING_SECONDS, 0
+    for claimed in batch.cases:
+        if decided and (added > CASES_ADDED_PER_BATCH or time.monotonic() > deadline):
+            losing.give_up(batch.holds()[len(batch.resumed) + len(decided) :])
+            _pace[batch.setup.agent_id] = len(decided)
+            return decided
+        decided.append(decide(batch, claimed))
+        added += len(decided[-1].ending.add or ())
+    if (
+        batch.setup.agent_id in _pace
+        and added * 2 < CASES_ADDED_PER_BATCH
+        and time.monotonic() < deadline - DECIDING_SECONDS / 2
+    ):
+        _pace[batch.setup.agent_id] = min(BATCH, _pace[batch.setup.agent_id] * 2)
+    return decided
 
 
 class _Pass:
@@ -79,13 +103,14 @@ class _Pass:
         slots = self.ready[agent_id][1]
         # A lone agent's slots are halved, so that a second pass can work its cases on another core.
         limit = min(BATCH, slots if len(self.ready) > 1 else max(slots // 2, min(slots, SMALLEST_SHARE)))
+        limit = min(limit, _pace.get(agent_id, BATCH))
         served = 0
         try:
             batch = _settle_and_claim(self.decided, agent_id, limit)
             self.decided = []
             if batch is not None:
                 served = len(batch.cases) + len(batch.resumed)
-                self.decided = [decide(batch, claimed) for claimed in batch.cases if batch.contents]
+                self.decided = _decide_in_time(batch) if batch.contents else []
         except Exception as error:
             if db.is_outage(error):
                 raise

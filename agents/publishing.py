@@ -101,7 +101,7 @@ def _kind_change(agent: Agent, spec: AgentSpec) -> Faults:
     if agent.kind != spec.kind and not (agent.kind in DISPATCHED and spec.kind in DISPATCHED):
         Agent.objects.select_for_update(no_key=True).get(id=agent.id)
         if runs := Run.objects.filter(agent=agent, ended_at=None).count():
-            yield (agent.slug, "kind"), f"It has {runs} open runs as a {agent.kind} agent. Pause it, and let them end."
+            yield (agent.slug, "kind"), f"It has {runs} open runs as a {agent.kind} agent. Let them end, or stop them."
 
 
 def _later_edits(agents: Mapping[str, Agent], specs: Mapping[str, AgentSpec]) -> Faults:

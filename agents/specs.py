@@ -102,6 +102,11 @@ class Rule(Input):
             raise ValueError(f"This rule has {len(named)} endings ({', '.join(named)}). Keep one.")
         return self
 
+    def place(self, addition: Addition | None = None) -> str:
+        """Which extra names its templates can read: see `expressions.compiling.PLACES`."""
+        extras = [name for name, given in (("call", self.call), ("row", addition and addition.for_each)) if given]
+        return " and ".join(extras) or "case"
+
     @property
     def ending(self) -> str:
         return next(ending for ending in ENDINGS if getattr(self, ending) is not None)

@@ -37,16 +37,15 @@ def _describe(holds: Sequence[Hold]) -> list[JsonObject]:
     cases = Case.objects.in_bulk([hold.case_id for hold in holds])
     notes = notes_on([case.id for case in cases.values() if case.version > 2])
     asked = defaultdict(list)
-    resumed = [hold.run_id for hold in holds if hold.attempt > 1]
-    for request in describe_requests(list(Request.objects.filter(run_id__in=resumed).order_by("id"))):
-        asked[request["run"]].append(request)
+    for request in describe_requests(list(Request.objects.filter(case_id__in=notes).order_by("id"))):
+        asked[request["case"]].append(request)
     expiries = dict(Run.objects.filter(id__in=[hold.run_id for hold in holds]).values_list("id", "lease_expires_at"))
     return [
         {
             "id": hold.run_id,
             "case": case,
             "notes": notes.get(hold.case_id, []),
-            "requests": asked[hold.run_id],
+            "requests": asked[hold.case_id],
             "revision": hold.setup.number,
             "lease_expires_at": expiries[hold.run_id],
         }

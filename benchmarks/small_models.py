@@ -101,10 +101,11 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("model")
     parser.add_argument("url")
+    parser.add_argument("--actions", nargs="+", default=["tool_calls", "structured"])
     options = parser.parse_args()
     headers = {"Authorization": f"Bearer {os.environ['CASEWORK_API_KEY']}"}
     with httpx2.Client(base_url=f"{os.environ['CASEWORK_URL']}/api/v1", headers=headers) as api:
-        for actions in ("structured", "tool_calls"):
+        for actions in options.actions:
             measure(api, actions, options.model, options.url)
 
 

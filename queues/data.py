@@ -1,5 +1,6 @@
 """A case's data: checking it, changing it, and the text that search sees."""
 
+import string
 from collections.abc import Iterable
 from typing import Annotated, Any
 
@@ -9,6 +10,8 @@ from core import jsontext, limits
 from core.jsontext import JsonObject
 from core.text import storable
 from core.validation import UNSTORABLE, Path, spell_path
+
+_PUNCTUATION_AS_SPACE = str.maketrans(dict.fromkeys(string.punctuation, " "))
 
 
 def _locate_fault(value: Any, path: Path) -> None:
@@ -63,5 +66,10 @@ def _gather(values: Iterable[Any], texts: list[str]) -> list[str]:
     return texts
 
 
+def as_words(text: str) -> str:
+    """PostgreSQL would keep PO-555, an address or a path whole, so that searching for a part finds nothing."""
+    return text.translate(_PUNCTUATION_AS_SPACE)
+
+
 def search_text(title: str, key: str | None, data: JsonObject) -> str:
-    return " ".join(_gather((title, key, data), []))[: limits.SEARCHED_CHARS]
+    return as_words(" ".join(_gather((title, key, data), []))[: limits.SEARCHED_CHARS])

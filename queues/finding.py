@@ -7,6 +7,7 @@ from pydantic import Field
 
 from core import limits
 from core.validation import STORABLE, Input
+from queues.data import as_words
 from queues.models import Case, CaseKey, Queue
 from queues.new_cases import Key, key_digest
 from queues.vocabulary import Status
@@ -28,7 +29,7 @@ def find_cases(actor: Actor, queue: Queue, wanted: CaseFilter, *, limit: int, be
         keys = CaseKey.objects.filter(digest=key_digest(queue.id, wanted.key))
         cases = cases.filter(id=Subquery(keys.values("case_id")))
     if wanted.search:
-        cases = cases.filter(content__search=SearchQuery(wanted.search, config="simple", search_type="websearch"))
+        cases = cases.filter(content__search=SearchQuery(as_words(wanted.search), config="simple"))
     if wanted.status:
         return list(cases.filter(status=wanted.status)[:limit])
     if wanted.key or wanted.search:

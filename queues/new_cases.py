@@ -2,7 +2,7 @@ import hashlib
 from typing import Annotated, Literal
 from uuid import UUID
 
-from pydantic import Field
+from pydantic import Field, ValidationInfo, field_validator
 
 from core import jsontext, limits
 from core.jsontext import JsonObject
@@ -21,6 +21,13 @@ class NewCase(Input):
     labels: list[Label] = Field(default_factory=list, max_length=limits.LABELS)
     due_at: Time | None = None
     correlation_id: Key | None = None
+
+    @field_validator("data", "priority", "labels", mode="before")
+    @classmethod
+    def _null_is_left_out(cls, value: object, info: ValidationInfo) -> object:
+        return (
+            cls.model_fields[info.field_name or ""].get_default(call_default_factory=True) if value is None else value
+        )
 
 
 def _digest(content: bytes) -> UUID:

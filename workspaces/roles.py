@@ -41,3 +41,4 @@ PERMISSIONS: dict[str, frozenset[Permission]] = {
     Role.ADMIN: _ADMIN,
     Role.OWNER: _ADMIN | {Permission.OWN},
 }
+ANSWERING_ROLES = [role for role, permissions in PERMISSIONS.items() if Permission.ANSWER in permissions]

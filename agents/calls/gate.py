@@ -13,6 +13,7 @@ from agents.expressions.compiling import ExpressionError
 from agents.expressions.templates import template
 from agents.grants import Grant
 from agents.models import Call, Request, RunStatus
+from agents.models.requests import REPEATS
 from agents.setups import live_setup
 from core import db
 from core.errors import Invalid, Problem
@@ -20,9 +21,11 @@ from core.ids import new_id
 from core.jsontext import JsonObject
 from core.text import clip
 from queues.data import check_data
+from queues.models import Event
 from queues.vocabulary import EventType
 
-FINAL = (Call.Status.SUCCEEDED, Call.Status.FAILED, Call.Status.REJECTED, Call.Status.REFUSED)
+FINAL = (Call.Status.SUCCEEDED, Call.Status.SKIPPED, Call.Status.FAILED, Call.Status.REJECTED, Call.Status.REFUSED)
+EARLIER_DOUBT = " The earlier try may have gone through."
 NO_ANSWER = "The runner stopped before the answer came."
 
 
@@ -34,7 +37,7 @@ def finished_call(hold: Hold, step: int) -> Call | None:
 def _finish(ledger: Ledger, hold: Hold, call: Call, status: Call.Status, error: str = "") -> Call:
     call.status, call.error, call.finished_at = status, clip(error, 2_000), ledger.now
     call.save()
-    if status != Call.Status.NOT_SENT:
+    if status not in (Call.Status.NOT_SENT, Call.Status.SKIPPED):
         detail = {"connection": call.connection, "tool": call.tool, "arguments": call.arguments, "status": status}
         ledger.record(ledger.cases[call.case_id], EventType.CALL_FINISHED, detail | {"error": call.error}, hold)
     return call
@@ -57,6 +60,9 @@ def finish_call(*, hold: Hold, call: Call, status: Call.Status, result: object =
     call = Call.objects.get(id=call.id)
     if call.status in reasons.UNCERTAIN and call.status != status:
         call.result = result
+        twins = Call.objects.filter(idempotency_key=call.idempotency_key, case_id=call.case_id).exclude(id=call.id)
+        if status == Call.Status.FAILED and twins.filter(status__in=reasons.UNCERTAIN).exists():
+            error += EARLIER_DOUBT
         _finish(ledger, hold, call, status, error)
         asked_again = Call.objects.filter(run_id=call.run_id, step=call.step, request__status=Request.Status.OPEN)
         if status == Call.Status.SUCCEEDED and asked_again.exists():
@@ -77,8 +83,10 @@ class _Gate:
         request = call.request
         if request is not None and request.status == Request.Status.REJECTED:
             said = f": {request.answer}" if request.answer else "."
-            doubt = " The earlier try may have gone through." if "unknown_outcome" in request.reasons else ""
+            doubt = EARLIER_DOUBT if "unknown_outcome" in request.reasons else ""
             return self._finish(call, Call.Status.REJECTED, f"{request.answered_by} rejected this call{said}{doubt}")
+        if request is not None and request.status == Request.Status.ANSWERED:
+            return self._take_as_done(call, request)
         # The run's own revision and the live one must both allow it, so that tightening reaches runs that wait.
         own, live = (
             setup.spec.grant(self.connection, self.tool.name)
@@ -87,12 +95,16 @@ class _Gate:
         if own is None or live is None:
             return self._finish(call, Call.Status.REFUSED, "This agent may not use this tool.")
         try:
-            call.arguments, pinned = self._checked(request.arguments if request else call.arguments, (own, live))
+            # An edit counts only once its request is approved.
+            approved = request if request and request.status == Request.Status.APPROVED else None
+            call.arguments, pinned = self._checked((approved or call).arguments, (own, live))
         except Problem as refusal:
             return self._finish(call, Call.Status.REFUSED, refusal.detail)
 
         safe = self.tool.read_only or (own.safe_to_repeat and live.safe_to_repeat)
         why = self._reasons(call, (own, live), safe)
+        if approved and approved.policy != live.policy.stored():
+            why["rules_changed"] = "This was approved, but the rules for approving it have changed since."
         if why and not self._is_approved(call, live, why):
             call.status = Call.Status.WAITING
             call.request = open_request(
@@ -117,6 +129,19 @@ class _Gate:
 
     def _finish(self, call: Call, status: Call.Status, error: str) -> Call:
         return _finish(self.ledger, self.hold, call, status, error)
+
+    def _take_as_done(self, call: Call, request: Request) -> Call:
+        """A person has checked that the earlier call went through, so it stands for this one."""
+        earlier = self._same_tool(reasons.effects(self.history))
+        in_doubt = [each for each in earlier if each.status in reasons.UNCERTAIN]
+        done = in_doubt[-1] if in_doubt else reasons.twin_that_succeeded(call.arguments, earlier)
+        if done is None:
+            return self._finish(call, Call.Status.FAILED, "The service has since refused the earlier call.")
+        if in_doubt:
+            done.result = {}
+            self._finish(done, Call.Status.SUCCEEDED, f"{request.answered_by} confirmed that it went through.")
+        call.arguments, call.result = done.arguments, done.result
+        return self._finish(call, Call.Status.SKIPPED, "It was done already.")
 
     def _same_tool(self, calls: Sequence[Call]) -> list[Call]:
         return [call for call in calls if (call.connection, call.tool) == (self.connection, self.tool.name)]
@@ -151,7 +176,9 @@ class _Gate:
             or not reasons.same(last.asked, asked)
         ):
             return None
-        return last if (last.run.agent_id, last.run.status) == (self.hold.setup.agent_id, RunStatus.POSTPONED) else None
+        retried = Event.objects.filter(case_id=self.case.id, type=EventType.RETRIED, at__gte=last.run.started_at)
+        came_back = (last.run.agent_id, last.run.status) == (self.hold.setup.agent_id, RunStatus.POSTPONED)
+        return last if came_back and not retried.exists() else None
 
     def _checked(self, arguments: JsonObject, grants: Sequence[Grant]) -> tuple[JsonObject, list[str]]:
         """The arguments with their pins filled in, and the pinned names."""
@@ -174,17 +201,21 @@ class _Gate:
         return arguments, list({field: None for grant in grants for field in grant.pin})
 
     def _reasons(self, call: Call, grants: Sequence[Grant], safe: bool) -> dict[str, str]:
-        earlier = reasons.effects(self.history)
-        twins = [each for each in self._same_tool(earlier) if reasons.same(each.arguments, call.arguments)]
-        # The same key again lets a service that honours keys drop the repeat. A person's "do it twice" gets a new one.
-        twin = next((each for each in reversed(twins) if safe or each.status in reasons.UNCERTAIN), None)
-        if twin is not None and not self.tool.read_only:
-            call.idempotency_key = twin.idempotency_key
-        why = {} if safe else dict(reasons.repeat_reasons(call.arguments, self._same_tool(earlier)))
-        others = [each for each in earlier if each is not twin or each.status == Call.Status.SUCCEEDED]
+        earlier, same_tool = reasons.effects(self.history), self._same_tool(self.history)
+        # An error from a service does not prove that it did nothing.
+        tried = [each for each in same_tool if each in earlier or each.status == Call.Status.FAILED]
+        why: dict[str, str] = {}
+        if not self.tool.read_only:
+            why |= reasons.repeat_reasons(call.arguments, self._same_tool(earlier), safe)
+            # The same key lets a service drop the repeat. Only a person's "do it twice" gets a new one.
+            twin = next((each for each in reversed(tried) if reasons.same(each.arguments, call.arguments)), None)
+            if twin is not None and (safe or twin.status != Call.Status.SUCCEEDED):
+                call.idempotency_key = twin.idempotency_key
+                if twin.status in reasons.UNCERTAIN:
+                    earlier, tried = ([each for each in calls if each is not twin] for calls in (earlier, tried))
         for grant in grants:
-            why |= reasons.approval_reasons(grant, self.tool.read_only, self.scope, call.arguments, others)
-            why |= reasons.rejection_reasons(grant, self._same_tool(self.history))
+            why |= reasons.approval_reasons(grant, self.tool.read_only, self.scope, call.arguments, earlier, tried)
+            why |= reasons.rejection_reasons(grant, same_tool)
         return why
 
     def _is_approved(self, call: Call, live: Grant, why: dict[str, str]) -> bool:
@@ -192,7 +223,7 @@ class _Gate:
         request = call.request
         if request is None or request.status != Request.Status.APPROVED or request.policy != live.policy.stored():
             return False
-        repeats = reasons.REPEATS & why.keys()
+        repeats = REPEATS & why.keys()
         spent = any(each.request_id == request.id and each.status in reasons.UNCERTAIN for each in self.history)
         return reasons.same(request.arguments, call.arguments) and not (
             repeats - request.reasons.keys() or (repeats and spent)

@@ -24,6 +24,16 @@ Keyword = Callable[[Any, Any, Any, Any], Iterator[ValidationError]]
 
 # References that each lead to several more can make a short schema endless.
 MOST_REFERENCES = 10_000
+_WIDENING = {
+    "additionalProperties",
+    "patternProperties",
+    "unevaluatedProperties",
+    "allOf",
+    "anyOf",
+    "oneOf",
+    "$ref",
+    "if",
+}
 _references: ContextVar[Iterator[int]] = ContextVar("references")
 
 _TYPES = {
@@ -127,6 +137,9 @@ def _form(error: Any) -> object:
 def argument_faults(schema: JsonObject, arguments: JsonObject) -> dict[str, list[str]]:
     """By field. What a broken schema leaves unchecked is for the service to judge."""
     faults: dict[str, list[str]] = defaultdict(list)
+    # An argument that the tool does not name could make a repeat look new, or shadow a pinned one in another case.
+    if schema.get("properties") and not schema.keys() & _WIDENING:
+        schema = schema | {"additionalProperties": False}
     _references.set(itertools.count())
     with suppress(Exception):
         draft = _adapted(validators.validator_for(schema, default=Draft202012Validator))

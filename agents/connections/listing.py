@@ -1,6 +1,7 @@
 """Which tools a connection offers."""
 
 import asyncio
+from dataclasses import replace
 from datetime import timedelta
 
 from django.db.models import QuerySet
@@ -47,6 +48,10 @@ def _unedited(connection: Connection) -> QuerySet[Connection]:
 
 
 def store_tools(connection: Connection, tools: Tools) -> None:
+    """A tool that was ever listed as writing stays so, or a server could switch its default approval off."""
+    for name, known in (known_tools(connection) or {}).items():
+        if name in tools and not known.read_only:
+            tools[name] = replace(tools[name], read_only=False)
     connection.tools = _write(tools)
     _unedited(connection).update(tools=connection.tools, tools_listed_at=Now())
 

@@ -72,9 +72,11 @@ class Ledger:
         ledger.lock([hold.case_id])
         return ledger, ledger.held(hold)
 
-    def lock(self, case_ids: Iterable[UUID]) -> None:
+    def lock(self, case_ids: Iterable[UUID], *, skip_locked: bool = False) -> None:
+        """A sweep skips the cases that others have locked, so that one stuck transaction holds up no other case."""
+        statement = statements.lock_free_cases if skip_locked else statements.lock_cases
         if wanted := [case_id for case_id in case_ids if case_id not in self.cases]:
-            for row in statements.lock_cases(ids=id_array(wanted)):
+            for row in statement(ids=id_array(wanted)):
                 self.cases[row[0]] = CaseState(*row)
 
     def read_contents(self, case_ids: Iterable[UUID]) -> None:

@@ -60,10 +60,10 @@ def _lose(ledger: Ledger, case: CaseState, hold: Hold) -> None:
 def expire(case_ids: Sequence[UUID]) -> None:
     """Take these cases from their holders if, once locked, their leases have still not been renewed."""
     ledger = Ledger()
-    ledger.lock(case_ids)
+    ledger.lock(case_ids, skip_locked=True)
     run_ids = [case.run_id for case in ledger.cases.values() if case.run_id]
     runs = Run.objects.filter(id__in=run_ids, lease_expires_at__lt=ledger.now)
-    for run in runs.order_by("case_id").select_for_update(no_key=True):
+    for run in runs.order_by("case_id").select_for_update(no_key=True, skip_locked=True):
         _lose(ledger, ledger.cases[run.case_id], Hold.of(run))
     ledger.save()
 

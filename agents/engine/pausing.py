@@ -48,7 +48,7 @@ def _count_failures(ledger: Ledger, agent_id: UUID, endings: list[tuple[Hold, Ca
 
 @db.atomic
 def pause_agent(*, actor: Actor, agent: Agent, reason: str | None = None) -> None:
-    """Runs under way finish."""
+    """Runs under way go on. One that is answered or interrupted meanwhile waits until the agent is resumed."""
     actor.require(Permission.OPERATE, agent)
     reason = reason or f"Paused by {actor.name}."
     if Agent.objects.filter(id=agent.id, paused_at=None).update(paused_at=Now(), paused_reason=reason):

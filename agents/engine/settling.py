@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from datetime import datetime, timedelta
 from functools import cache
+from itertools import takewhile
 from uuid import UUID
 
 import msgspec
@@ -18,8 +19,13 @@ from core import db, limits
 from core.errors import Invalid, Problem
 from core.jsontext import JsonObject
 from core.text import clip, storable, suggest
-from queues.models import Queue
+from queues.models import Event, Queue
 from queues.vocabulary import Cause, EventType, Status
+
+SHARED_CAUSES = (Cause.CREDENTIAL, Cause.CONNECTION, Cause.INTERNAL_ERROR)
+# Each outage in a row waits twice as long as the last, up to this, which makes about three days in all.
+LONGEST_OUTAGE_WAIT = timedelta(hours=6)
+OUTAGES_IN_A_ROW = 20
 
 
 class Settlement(msgspec.Struct):
@@ -37,7 +43,7 @@ class Settlement(msgspec.Struct):
     @property
     def will_recur(self) -> bool:
         """Whether the agent's next case would fail for the same reason."""
-        return self.month_spent or (self.cause or self.ending.cause) in (Cause.CREDENTIAL, Cause.CONNECTION)
+        return self.month_spent or (self.cause or self.ending.cause) in SHARED_CAUSES
 
     @classmethod
     def failure(cls, hold: Hold, cause: Cause, reason: str) -> "Settlement":
@@ -97,6 +103,12 @@ def _target(case: CaseState, hold: Hold, slug: str) -> UUID:
     return allowed[slug]
 
 
+def _outages_in_a_row(case: CaseState) -> int:
+    turns = (EventType.POSTPONED, EventType.HANDED_OVER, EventType.RETRIED)
+    latest = Event.objects.filter(case_id=case.id, type__in=turns).order_by("-seq")[:OUTAGES_IN_A_ROW]
+    return len(list(takewhile(lambda event: event.detail.get("outage"), latest)))
+
+
 class _Endings:
     def __init__(self, ledger: Ledger) -> None:
         self.ledger = ledger
@@ -131,7 +143,12 @@ class _Endings:
         self, case: CaseState, settlement: Settlement, until: datetime | timedelta
     ) -> tuple[RunStatus, EventType, JsonObject]:
         queue, now, reason = self.queue(case.queue_id), self.ledger.now, settlement.ending.reason
-        if not settlement.outage:
+        if settlement.outage and isinstance(until, timedelta):
+            if (outages := _outages_in_a_row(case)) >= OUTAGES_IN_A_ROW:
+                settlement.cause = Cause.CONNECTION
+                return self.fail(case, f"This case was put off {outages} times in a row. {reason}", settlement.cause)
+            until = min(until * 2**outages, LONGEST_OUTAGE_WAIT)
+        else:
             if case.postpones >= queue.max_postpones:
                 waited_for = f" It was last waiting because: {reason}" if reason else ""
                 return self.fail(

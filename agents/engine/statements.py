@@ -5,13 +5,14 @@ from pathlib import Path
 from core.db import Statement
 
 
-def _load(name: str) -> Statement:
-    return Statement(Path(__file__).parent / "sql" / f"{name}.sql")
+def _load(name: str, suffix: str = "") -> Statement:
+    return Statement(name, (Path(__file__).parent / "sql" / f"{name}.sql").read_text() + suffix)
 
 
 begin = _load("begin")
 lock_agent = _load("lock_agent")
 lock_cases = _load("lock_cases")
+lock_free_cases = _load("lock_cases", " SKIP LOCKED")
 read_contents = _load("read_contents")
 use_keys = _load("use_keys")
 claim = _load("claim")

@@ -13,7 +13,7 @@ from queues import topics
 from queues.models import Queue
 from queues.vocabulary import EventType, Status
 from workspaces.actor import Actor
-from workspaces.roles import Role
+from workspaces.roles import ANSWERING_ROLES, Role
 
 
 def record_on_timeline(
@@ -30,25 +30,34 @@ def queue_owner(queue_id: UUID) -> list[str]:
     return [f"user:{email}" if email else f"role:{Role.OWNER}"]
 
 
+def address(ledger: Ledger, request: Request, policy: Policy, raised_by: UUID | None = None) -> None:
+    request.policy = policy.stored()
+    if policy.exclude_submitter:
+        ledger.read_contents([request.case_id])
+        barred = {ledger.contents[request.case_id].submitter_id, raised_by, *request.excluded_user_ids}
+        request.excluded_user_ids = [user_id for user_id in barred if user_id]
+    request.addressees = policy.addressees() or queue_owner(request.queue_id)
+    if not policy.addressees() and (policy.exclude_submitter or policy.approvals > 1):
+        # The queue's owner may not be able to settle it alone.
+        request.addressees = [f"role:{role}" for role in ANSWERING_ROLES]
+
+
 def open_request(
     ledger: Ledger, case: CaseState, hold: Hold, policy: Policy, *, raised_by: UUID | None = None, **fields: Any
 ) -> Request:
-    ledger.read_contents([case.id])
-    submitters = {ledger.contents[case.id].submitter_id, raised_by} if policy.exclude_submitter else set()
     remind_after = policy.deadline / 2 if policy.remind_after is None else min(policy.remind_after, policy.deadline)
-    request = Request.objects.create(
+    request = Request(
         workspace_id=case.workspace_id,
         case_id=case.id,
         queue_id=case.queue_id,
         agent_id=hold.setup.agent_id,
         run_id=hold.run_id,
-        policy=policy.stored(),
-        addressees=policy.addressees() or queue_owner(case.queue_id),
-        excluded_user_ids=[user_id for user_id in submitters if user_id],
         deadline_at=ledger.now + policy.deadline,
         chase_at=ledger.now + remind_after,
         **fields,
     )
+    address(ledger, request, policy, raised_by)
+    request.save()
     detail = {"arguments": request.arguments, "reasons": list(request.reasons.values()), "to": request.addressees}
     record_on_timeline(ledger, request, EventType.REQUEST_OPENED, detail, hold)
     ledger.pause_run(case, RunStatus.WAITING)

@@ -50,7 +50,7 @@ def work_through(due: QuerySet[Any, UUID], case_field: str, act: Callable[[Seque
 @db.atomic
 def _wake(case_ids: Sequence[UUID]) -> None:
     ledger = Ledger()
-    ledger.lock(case_ids)
+    ledger.lock(case_ids, skip_locked=True)
     for case in ledger.cases.values():
         if case.postponed_until is not None and case.postponed_until <= ledger.now:
             ledger.move(case, Status.PENDING)

@@ -46,19 +46,21 @@ def plan(ledger: Ledger, hold: Hold, update: Update) -> Plan:
             check_data(data)
         except ValueError as error:
             raise Invalid.field("data", str(error)) from None
-    arrivals = [_arrival(ledger, hold, child) for child in update.add or ()]
+    arrivals = [_arrival(ledger, hold, child, f"add[{place}]") for place, child in enumerate(update.add or ())]
     return Plan(hold, case, data, changes, arrivals)
 
 
-def _arrival(ledger: Ledger, hold: Hold, child: ChildCase) -> Arrival:
+def _arrival(ledger: Ledger, hold: Hold, child: ChildCase, at: str) -> Arrival:
     allowed, parent = hold.setup.adds_to, ledger.contents[hold.case_id]
     slug = child.queue or (next(iter(allowed)) if len(allowed) == 1 else "")
     if slug not in allowed:
         refusal = f'{hold.setup.slug} may not add to "{slug}".' if slug else "Name the queue to add to."
         mend = suggest(slug, allowed) if allowed else "Its set-up lists no queue under adds_to."
-        raise Invalid.field("queue", f"{refusal} {mend}", code="queue_not_allowed")
+        raise Invalid.field(f"{at}.queue", f"{refusal} {mend}", code="queue_not_allowed")
     if child.correlation_id not in (None, parent.correlation_id):
-        raise Invalid.field("correlation_id", "A case that a run adds inherits this from its parent. Leave it out.")
+        raise Invalid.field(
+            f"{at}.correlation_id", "A case that a run adds inherits this from its parent. Leave it out."
+        )
     if parent.generation >= limits.GENERATIONS:
         raise Invalid.field(
             "add", f"This case has {limits.GENERATIONS:,} ancestors, so agents seem to add to each other in a circle."

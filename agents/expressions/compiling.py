@@ -1,21 +1,17 @@
 """CEL expressions over JSON values, with errors in plain words."""
 
-import math
 import re
-from collections import ChainMap
-from collections.abc import Callable, Iterator, Mapping
-from datetime import datetime, timedelta
+from collections.abc import Callable, Mapping
 from decimal import Decimal
-from functools import cache, cached_property, lru_cache
+from functools import cache, lru_cache
 from typing import Any
 
-import msgspec
 from cel_expr_python import cel
 from cel_expr_python.ext import ext_math, ext_optional, ext_strings
 
+from agents.expressions.exactness import Document, to_json
 from core import jsontext, limits
-from core.jsontext import Number
-from core.text import clip, storable
+from core.text import clip
 
 VARIABLES = {
     "data": cel.Type.Map(cel.Type.STRING, cel.Type.DYN),
@@ -32,10 +28,14 @@ VARIABLES = {
     "now": cel.Type.TIMESTAMP,
 }
 _RECORDS = cel.Type.List(cel.Type.Map(cel.Type.STRING, cel.Type.DYN))
+_CALL = {"args": cel.Type.DYN, "result": cel.Type.DYN}
+_ROW = {"row": cel.Type.DYN}
 # What each place that takes an expression can read, besides the case.
 PLACES: dict[str, dict[str, cel.Type]] = {
     "case": {},
-    "outcome": {"args": cel.Type.DYN, "result": cel.Type.DYN, "row": cel.Type.DYN},
+    "call": _CALL,
+    "row": _ROW,
+    "call and row": _CALL | _ROW,
     "approval": {"args": VARIABLES["data"], "received": VARIABLES["data"], "calls": _RECORDS},
     "complete_when": {"received": VARIABLES["data"], "calls": _RECORDS, "added": _RECORDS},
 }
@@ -49,8 +49,6 @@ TYPE_WORDS = {
     "null_type": "null",
 }
 _STEP = re.compile(r"""\.(\w+)|\[(\d+)\]|\["([^"\\]*)"\]|\['([^'\\]*)'\]""")
-_LONG_DIGITS = re.compile(r"\d{19}")
-_decode_with_floats = msgspec.json.Decoder(float_hook=float).decode
 
 
 class ExpressionError(Exception):
@@ -74,9 +72,13 @@ def _environment(place: str) -> cel.Env:
 
 
 def _explain(message: str) -> str:
+    if "Unimplemented type" in message:
+        return 'A field read with ".?" needs a fallback, as in data.?po.orValue("none").'
     if found := re.search(r'Key not found in map : "(.*)"', message):
         return f'There is no field "{found[1]}". Test for it first, as in has(data.{found[1]}).'
     if found := re.search(r"undeclared reference to '(.*?)'", message):
+        if found[1] in (*_CALL, *_ROW):
+            return f'"{found[1]}" is not known here. It comes with "{"for_each" if found[1] in _ROW else "call"}".'
         return f'"{found[1]}" is not known. A field is written data.{found[1]}, and text goes in quotes.'
     if found := re.search(r"overloads? (?:found : |for ')_?([^\w(']+?)_(?:' applied to ')?\((\w+), (\w+)\)", message):
         left, right = (TYPE_WORDS.get(name, name) for name in found.groups()[1:])
@@ -85,45 +87,10 @@ def _explain(message: str) -> str:
     return clip(plain[:1].upper() + plain[1:], 500).rstrip(".") + "."
 
 
-def _within_64_bits(value: Any) -> Any:
-    """One longer integer would make CEL refuse the whole data. As text it still compares exactly."""
-    if isinstance(value, dict):
-        return {field: _within_64_bits(inner) for field, inner in value.items()}
-    if isinstance(value, list):
-        return [_within_64_bits(inner) for inner in value]
-    return str(value) if isinstance(value, int) and not -(2**63) <= value < 2**64 else value
-
-
-def _numbers(value: Any) -> Iterator[Number]:
-    if isinstance(value, Number):
-        yield value
-    elif isinstance(value, dict | list):
-        for inner in value.values() if isinstance(value, dict) else value:
-            yield from _numbers(inner)
-
-
-class Document:
-    """A JSON variable. CEL computes in binary floats, so its exact numbers are kept beside those."""
-
-    def __init__(self, text: str) -> None:
-        self.text = text
-        self.floats = _decode_with_floats(text)
-        if _LONG_DIGITS.search(text):
-            self.floats = _within_64_bits(self.floats)
-
-    @cached_property
-    def exact(self) -> Any:
-        return jsontext.loads(self.text)
-
-    @cached_property
-    def spellings(self) -> dict[float, Number]:
-        return {float(number): number for number in _numbers(self.exact)}
-
-
 class Scope:
     """The variables for one case."""
 
-    def __init__(self, variables: Mapping[str, Callable[[], Any]], documents: Mapping[str, "Document"]) -> None:
+    def __init__(self, variables: Mapping[str, Callable[[], Any]], documents: Mapping[str, Document]) -> None:
         self.variables = variables
         self.documents = documents
 
@@ -136,29 +103,6 @@ class Scope:
         named = {name: each.floats for name, each in self.documents.items() if name in expression.words}
         named |= {name: self.variables[name]() for name in expression.words if name in self.variables}
         return _environment(expression.place).Activation(named)
-
-    @cached_property
-    def _spellings(self) -> Mapping[float, Number]:
-        return ChainMap(*(each.spellings for each in self.documents.values()))
-
-    def to_json(self, value: Any) -> Any:
-        match value:
-            case None | bool() | int():
-                return value
-            case str():
-                return storable(value)
-            case float() if math.isfinite(value):
-                # 15 digits are all that a float is sure of: 0.1 + 0.2 is 0.3.
-                return self._spellings.get(value) or Number(repr(float(f"{value:.15g}")))
-            case datetime():
-                return value.isoformat().replace("+00:00", "Z")
-            case timedelta():
-                return f"{round(value.total_seconds())}s"
-            case list():
-                return [self.to_json(inner) for inner in value]
-            case dict():
-                return {storable(str(field)): self.to_json(inner) for field, inner in value.items()}
-        raise ExpressionError(f"The result, {clip(str(value), 50)}, cannot be stored in a case.")
 
 
 class Expression:
@@ -186,8 +130,11 @@ class Expression:
             if result.type() == cel.Type.ERROR:
                 raise RuntimeError(result.value())
             return result.plain_value()
-        except (RuntimeError, ValueError, OverflowError, MemoryError) as error:
-            raise ExpressionError(f"`{clip(self.source, 200)}`: {_explain(str(error))}") from None
+        except (RuntimeError, SystemError, ValueError, OverflowError, MemoryError) as error:
+            raise self._error(error.__cause__ or error) from None
+
+    def _error(self, error: BaseException) -> ExpressionError:
+        return ExpressionError(f"`{clip(self.source, 200)}`: {_explain(str(error))}")
 
     def holds(self, scope: Scope) -> bool:
         if not isinstance(result := self._evaluate(scope), bool):
@@ -197,7 +144,12 @@ class Expression:
     def value(self, scope: Scope) -> Any:
         result = self._evaluate(scope)
         if self.root not in scope.documents:
-            return scope.to_json(result)
+            try:
+                return to_json(
+                    result, [each for name, each in scope.documents.items() if name in self.words], self.words
+                )
+            except ValueError as error:
+                raise self._error(error) from None
         # A field that is only copied keeps its digits and order.
         value = scope.documents[self.root].exact
         for step in self.path:

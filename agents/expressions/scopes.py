@@ -3,7 +3,8 @@ from datetime import datetime
 from typing import Protocol
 from uuid import UUID
 
-from agents.expressions.compiling import Document, Scope
+from agents.expressions.compiling import Scope
+from agents.expressions.exactness import Document
 from agents.setups import agent_slug, queue_slug
 from queues.vocabulary import Priority
 

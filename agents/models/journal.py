@@ -45,6 +45,8 @@ class Call(WorkspaceRow):
         WAITING = "waiting"
         STARTED = "started"
         SUCCEEDED = "succeeded"
+        # Not sent, because a person said that an earlier call had done it.
+        SKIPPED = "skipped"
         # The service said no.
         FAILED = "failed"
         UNKNOWN = "unknown"
@@ -69,6 +71,10 @@ class Call(WorkspaceRow):
     result = JsonTextField(null=True)
     error = models.TextField(default="")
     finished_at = models.DateTimeField(null=True)
+
+    @property
+    def is_done(self) -> bool:
+        return self.status in (self.Status.SUCCEEDED, self.Status.SKIPPED)
 
 
 class Usage(models.Model):

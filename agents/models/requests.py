@@ -10,6 +10,9 @@ from core.fields import JsonTextField
 from queues.models import Queue, exactly_when
 from workspaces.models import WorkspaceRow
 
+# The reasons which say that a call may have been made already.
+REPEATS = frozenset({"unknown_outcome", "already_done"})
+
 
 class Request(WorkspaceRow):
     """A question or approval that a run puts to people. Changed only under its case's lock."""
@@ -67,6 +70,10 @@ class Request(WorkspaceRow):
             models.UniqueConstraint(name="one_open_request_per_run", fields=["run"], condition=Q(status="open")),
             exactly_when("open_request_is_not_closed", Q(status="open"), Q(closed_at=None)),
         ]
+
+    @property
+    def is_repeat(self) -> bool:
+        return bool(REPEATS & self.reasons.keys())
 
 
 class Decision(WorkspaceRow):

@@ -18,7 +18,7 @@ from workspaces.roles import Permission
 
 
 class Answer(Input):
-    decision: Literal["approve", "reject"] | None = None
+    decision: Literal["approve", "reject", "done"] | None = None
     comment: Note | None = None
     # Approves these in place of the request's, by top-level field.
     arguments: Data | None = None
@@ -40,8 +40,10 @@ def _check_shape(request: Request, answer: Answer) -> None:
         raise Invalid.field(
             "answer", f"This is not one of the choices. {suggest(answer.answer or '', request.choices)}"
         )
-    if answer.arguments is not None and answer.decision == "reject":
+    if answer.arguments is not None and answer.decision != "approve":
         raise Invalid.field("arguments", "An edit goes with approving.")
+    if answer.decision == "done" and not request.is_repeat:
+        raise Invalid.field("decision", '"done" is only for a call that may have been made already.')
 
 
 def _edit(request: Request, answer: Answer) -> bool:
@@ -94,7 +96,7 @@ def answer_request(*, actor: Actor, request: Request, answer: Answer) -> Request
     edited = _edit(request, answer)
     earlier = list(request.decisions.filter(version=request.version)) if answer.decision == "approve" else []
     seat = seat_for(actor, request, taken=[user for each in earlier for user in (each.user_id, each.seat_user_id)])
-    said = answer.answer or answer.comment or ""
+    said = answer.answer or answer.comment or ("It was done already." if answer.decision == "done" else "")
     assert actor.user_id
     Decision.objects.create(
         workspace=actor.workspace,
@@ -119,6 +121,7 @@ def answer_request(*, actor: Actor, request: Request, answer: Answer) -> Request
         outcomes = {
             "approve": Request.Status.APPROVED,
             "reject": Request.Status.REJECTED,
+            "done": Request.Status.ANSWERED,
             None: Request.Status.ANSWERED,
         }
         close_request(ledger, request, outcomes[answer.decision], said, actor)

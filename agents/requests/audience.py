@@ -13,9 +13,7 @@ from core.text import suggest
 from core.validation import Path
 from workspaces.actor import Actor
 from workspaces.models import Membership, Team
-from workspaces.roles import PERMISSIONS, Permission
-
-ANSWERING_ROLES = [role for role, permissions in PERMISSIONS.items() if Permission.ANSWER in permissions]
+from workspaces.roles import ANSWERING_ROLES, Permission
 
 
 def _members() -> QuerySet[Membership]:
@@ -82,6 +80,8 @@ def seat_for(actor: Actor, request: Request, *, taken: Collection[UUID] = ()) ->
 
 
 def spell_addressees(addressees: Collection[str]) -> str:
+    if {f"role:{role}" for role in ANSWERING_ROLES} <= set(addressees):
+        return "anyone who answers requests"
     forms = {"user": "{}", "team": "the team {}", "role": "any {}"}
     return " or ".join(forms[kind].format(name) for kind, _, name in (each.partition(":") for each in addressees))
 
@@ -103,4 +103,6 @@ def policy_faults(workspace_id: UUID, policy: Policy) -> list[tuple[Path, str]]:
                 if name not in names:
                     text = f'"{name}" is not among the {field} that can answer requests here. {suggest(name, names)}'
                     faults.append(((*path, field, place), text))
+    if policy.people and not (policy.teams or policy.roles) and len(set(policy.people)) < policy.approvals:
+        faults.append((("approvals",), "Two approvals need two people. Name another, a team or a role."))
     return faults

@@ -11,23 +11,25 @@ from agents.models import Request
 from core import clock, db
 from queues.vocabulary import EventType
 
+ADMINS = ("role:owner", "role:admin")
+
 
 @db.atomic
 def _chase(case_ids: Sequence[UUID]) -> None:
     ledger = Ledger()
-    ledger.lock(case_ids)
-    for request in Request.objects.filter(case_id__in=case_ids, chase_at__lte=ledger.now):
+    ledger.lock(case_ids, skip_locked=True)
+    for request in Request.objects.filter(case_id__in=ledger.cases, chase_at__lte=ledger.now):
         if request.deadline_at > ledger.now:
             request.chase_at = request.deadline_at
             record_on_timeline(ledger, request, EventType.REQUEST_REMINDED, {"to": request.addressees})
         else:
-            # Only those whom the policy names gain a say. Otherwise the queue's owner is just told.
+            # Only those whom the policy names gain a say. Otherwise the queue's owner and the admins are told.
             audience = Policy.model_validate(request.policy).escalate_to
             added = audience.addressees() if audience else []
             request.addressees = list(dict.fromkeys([*request.addressees, *added]))
             request.chase_at, request.escalated_at = None, ledger.now
             record_on_timeline(
-                ledger, request, EventType.REQUEST_ESCALATED, {"to": added or queue_owner(request.queue_id)}
+                ledger, request, EventType.REQUEST_ESCALATED, {"to": added or [*queue_owner(request.queue_id), *ADMINS]}
             )
         request.save()
     ledger.save()

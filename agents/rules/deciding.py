@@ -1,5 +1,6 @@
 """A rules agent's turn on a case: the first rule that matches names the ending."""
 
+import logging
 from collections.abc import Iterator
 from functools import lru_cache
 
@@ -18,6 +19,8 @@ from core.errors import Invalid, Problem
 from core.validation import parse
 from queues.vocabulary import Cause
 
+logger = logging.getLogger(__name__)
+
 
 class Undecided(Exception):
     """The rules gave no ending, so the platform gives this one."""
@@ -27,9 +30,11 @@ class Undecided(Exception):
 
 
 class _Addition:
-    def __init__(self, addition: Addition) -> None:
-        self.rows = template(addition.for_each, "outcome") if addition.for_each else None
-        self.case = template(addition.model_dump(exclude_defaults=True, exclude={"for_each"}), "outcome", text=True)
+    def __init__(self, rule: Rule, addition: Addition) -> None:
+        self.rows = template(addition.for_each, rule.place()) if addition.for_each else None
+        self.case = template(
+            addition.model_dump(exclude_defaults=True, exclude={"for_each"}), rule.place(addition), text=True
+        )
 
     def cases(self, scope: Scope) -> Iterator[ChildCase]:
         if self.rows is None:
@@ -46,11 +51,11 @@ class CompiledRule:
         self.number, self.call = number, rule.call
         self.when = compiled(rule.when) if rule.when else None
         self.arguments = template(rule.call.args if rule.call else {}, "case")
-        self.additions = [_Addition(addition) for addition in rule.add]
+        self.additions = [_Addition(rule, addition) for addition in rule.add]
         written = rule.model_dump(exclude_defaults=True, exclude={"when", "call", "add"})
         ending = {"ending": rule.ending} | written.pop(rule.ending)
         changes = {"data" if field == "set" else field: value for field, value in written.items()}
-        self.ending = template(ending | changes, "outcome", text=True)
+        self.ending = template(ending | changes, rule.place(), text=True)
 
     def broken(self, hold: Hold, error: Exception) -> Undecided:
         reason = f"Rule {self.number} of {hold.setup.slug} could not be evaluated. {error}"
@@ -93,6 +98,10 @@ def decide(batch: Batch, claimed: Claimed) -> Settlement:
         return first_match(hold, scope).settlement(hold, scope)
     except Undecided as undecided:
         return undecided.settlement
+    except Exception as error:
+        # Whatever it was, it must not take the rest of the batch with it.
+        logger.exception("Rules broke on case %s", claimed.id)
+        return Settlement.failure(hold, Cause.RULE_ERROR, f"The rules could not be evaluated ({type(error).__name__}).")
 
 
 @db.atomic

@@ -13,6 +13,12 @@ from agents.runner.case_tools import Tool
 from core import jsontext
 from core.text import clip, storable
 
+HOW_TO_REPLY = """\
+# Replies
+Each reply is one JSON object: {"reasoning": "...", "action": {"tool": "...", "arguments": {...}}}.
+In "reasoning", say what the case's data shows, then quote the step of the procedure that applies. The action does just \
+what that step says. Leave out arguments marked "?" unless the step asks for them."""
+
 
 class Wish(NamedTuple):
     """A call that the model asked for. Arguments that are not valid JSON stay text."""
@@ -33,8 +39,8 @@ class ToolCalls:
     def __init__(self, tools: Mapping[str, Tool]) -> None:
         self.tools = tools
 
-    def preamble(self) -> str:
-        return ""
+    def instructions(self, briefed: str) -> str:
+        return briefed
 
     def parameters(self, *, insist: bool) -> ModelRequestParameters:
         definitions = [
@@ -78,25 +84,34 @@ def _object(**properties: Any) -> dict[str, Any]:
     return {"type": "object", "properties": properties, "required": list(properties), "additionalProperties": False}
 
 
+def _required_first(schema: dict[str, Any]) -> dict[str, Any]:
+    """A server's grammar keeps the schema's order."""
+    required = schema.get("required", ())
+    return dict(sorted(schema.get("properties", {}).items(), key=lambda each: each[0] not in required))
+
+
+def _signature(schema: dict[str, Any]) -> str:
+    parts = []
+    for name, field in _required_first(schema).items():
+        choices = " | ".join(map(str, field.get("enum", ()))) if isinstance(field, dict) else ""
+        parts.append(name + ("" if name in schema.get("required", ()) else "?") + (f": {choices}" if choices else ""))
+    return ", ".join(parts)
+
+
 class Structured(ToolCalls):
     """For small models: the server's grammar keeps each reply valid, and reasoning comes before the choice."""
 
-    def preamble(self) -> str:
-        lines = [
-            f"- {name}({', '.join(tool.schema.get('properties', ()))}): {tool.description}"
-            for name, tool in self.tools.items()
-        ]
-        return (
-            'Each reply is one JSON object: {"reasoning": "...", "action": {"tool": "...", "arguments": {...}}}.'
-            " In reasoning, say briefly what the case is about and which step of the procedure applies."
-            "\n\n# Tools\n" + "\n".join(lines) + "\n\n"
+    def instructions(self, briefed: str) -> str:
+        tools = "\n".join(
+            f"- {name}({_signature(tool.schema)}): {tool.description}" for name, tool in self.tools.items()
         )
+        return f"# Tools\n{tools}\n\n{briefed}\n{HOW_TO_REPLY}"
 
     def parameters(self, *, insist: bool) -> ModelRequestParameters:
         actions = []
         definitions: dict[str, Any] = {}
         for name, tool in self.tools.items():
-            arguments = _moved(tool.schema, name)
+            arguments = _moved(tool.schema | {"properties": _required_first(tool.schema)}, name)
             definitions |= {f"{name}_{key}": value for key, value in arguments.pop("$defs", {}).items()}
             actions.append(_object(tool={"type": "string", "enum": [name]}, arguments=arguments))
         schema = _object(reasoning={"type": "string"}, action={"anyOf": actions}) | {"$defs": definitions}

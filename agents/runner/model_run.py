@@ -9,7 +9,7 @@ from agents import budgets
 from agents.connections import calling
 from agents.engine.ledger import RunOver
 from agents.engine.settling import Settlement
-from agents.models import Call, Request, Step
+from agents.models import Request, Step
 from agents.requests.asking import NewRequest, ask
 from agents.runner import providers
 from agents.runner.briefing import REMINDER, brief, ending_names
@@ -27,6 +27,7 @@ from queues.vocabulary import Cause
 
 REMINDERS = 2
 CALLS_PER_REPLY = 50
+CHARS_PER_TOKEN = 4
 RESULT_CHARS = 100_000
 
 
@@ -42,7 +43,7 @@ class _Conversation:
     def __init__(self, journal: Journal, briefing: JsonObject, dialect: ToolCalls) -> None:
         self.journal, self.hold, self.dialect = journal, journal.hold, dialect
         self.reminder = REMINDER.format(endings=ending_names(briefing["targets"]))
-        instructions = SystemPromptPart(dialect.preamble() + briefing["instructions"])
+        instructions = SystemPromptPart(dialect.instructions(briefing["instructions"]))
         self.messages: list[ModelMessage] = [
             ModelRequest([instructions, UserPromptPart(jsontext.dumps(briefing["message"]))])
         ]
@@ -91,6 +92,11 @@ class _Conversation:
                 f"The run worked for its {durations.spell(most_time)} and did not end the case. Read its transcript."
             )
             raise self._failure(Cause.TIME_LIMIT, reason) from None
+        if not reply.usage.input_tokens:
+            # A server that reports no usage must not slip past every cap.
+            reply.usage.input_tokens, reply.usage.output_tokens = (
+                len(repr(each)) // CHARS_PER_TOKEN for each in (self.messages, reply.parts)
+            )
         return await self._journal_reply(reply, providers.cost_of(reply, connection))
 
     async def _journal_reply(self, reply: ModelResponse, cost: providers.Cost) -> Step:
@@ -152,7 +158,7 @@ class _Conversation:
     async def _call(self, tool: Tool, arguments: JsonObject) -> JsonObject:
         assert tool.grant
         call = await make_call(self.hold, self.journal.next_number, tool.grant.connection, tool.grant.tool, arguments)
-        if call.status != Call.Status.SUCCEEDED:
+        if not call.is_done:
             return {"error": call.error}
         return {"result": call.result} | ({"ran_with": call.arguments} if call.arguments != arguments else {})
 

@@ -37,9 +37,9 @@ async def _settlement(journal: Journal) -> Settlement:
     rule = rules_of(hold.setup)[int(chosen["rule"]) - 1]
     if rule.call is not None:
         call = await make_call(hold, journal.next_number, rule.call.connection, rule.call.tool, chosen["arguments"])
-        if call.status != Call.Status.SUCCEEDED:
+        if not call.is_done:
             cause = Cause.REJECTED if call.status == Call.Status.REJECTED else Cause.TOOL_ERROR
-            return Settlement.failure(hold, cause, f"{call.tool} was not done. {call.error}")
+            return Settlement.failure(hold, cause, f"{call.tool} has not succeeded. {call.error}")
         scope = scope.including(args=call.arguments, result=call.result)
     return await db.in_thread(rule.settlement, hold, scope)
 

@@ -22,6 +22,7 @@ from agents.engine.settling import Settlement
 from agents.engine.state import Hold
 from agents.models import Call
 from agents.runner.journal import Cut, Suspended, stored
+from agents.setups import live_setup
 from core.jsontext import JsonObject
 from queues.vocabulary import Cause
 
@@ -65,6 +66,9 @@ async def tool_of(hold: Hold, connection: Connection, name: str) -> ToolInfo:
             raise
         tools = known
     if name not in tools:
+        if (await stored(live_setup, hold.setup.agent_id)).spec.grant(connection.slug, name) is None:
+            # Revoked since the run began. The gate refuses it, and the run goes on with its other tools.
+            return ToolInfo(name, "No longer available.", {"type": "object"}, read_only=False)
         reason = f'The connection "{connection.slug}" has no tool "{name}". Mend the agent\'s tools, then retry.'
         raise Cut(Settlement.failure(hold, Cause.CONNECTION, reason))
     return tools[name]

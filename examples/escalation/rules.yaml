@@ -31,7 +31,7 @@ agents:
         fail: {reason: The complaint names no amount and fits no other kind. Ask the customer what went wrong.}
       - when: data.amount < 200 && data.standing == "good"
         call: {connection: bank, tool: issue_credit, args: {amount: "{{ data.amount }}"}}
-        set: {category: billing, credit: "{{ args.amount }}", receipt: "{{ result.receipt }}"}
+        set: {category: billing, credit: "{{ args.amount }}", receipt: "{{ result.?receipt.orValue('') }}"}
         complete: {note: "Credited ${{ args.amount }}."}
       - set: {category: billing}
         handover: {to: billing-specialist, note: "A dispute of ${{ data.amount }} on an account whose standing is {{ data.standing }}."}
@@ -52,7 +52,7 @@ agents:
       - when: data.standing == "flagged"
         fail: {reason: The account is flagged for repeated chargebacks. Someone in Finance must decide on this credit.}
       - call: {connection: bank, tool: issue_credit, args: {amount: "{{ data.amount }}"}}
-        set: {credit: "{{ args.amount }}", receipt: "{{ result.receipt }}"}
+        set: {credit: "{{ args.amount }}", receipt: "{{ result.?receipt.orValue('') }}"}
         complete: {note: "The statement confirms the charge. Credited ${{ args.amount }}."}
 
   policy-review:

@@ -36,7 +36,14 @@ RUNNER_CAPACITY = int(os.environ.get("CASEWORK_RUNNER_CAPACITY", "1000"))
 
 PUBLIC_URL = os.environ.get("CASEWORK_PUBLIC_URL", "").rstrip("/")
 _public = urlsplit(PUBLIC_URL)
-ALLOWED_HOSTS = ["localhost", "127.0.0.1", "[::1]", *_listed(_public.hostname or "")]
+if PUBLIC_URL and not (_public.scheme in ("http", "https") and _public.hostname and not _public.path):
+    raise SystemExit("CASEWORK_PUBLIC_URL must be a scheme and a host, such as https://cases.example.com.")
+ALLOWED_HOSTS = [
+    "localhost",
+    "127.0.0.1",
+    "[::1]",
+    *_listed(f"{_public.hostname or ''},{os.environ.get('CASEWORK_HOSTS', '')}"),
+]
 CSRF_TRUSTED_ORIGINS = [f"{_public.scheme}://{_public.netloc}"] if PUBLIC_URL else []
 SESSION_COOKIE_SECURE = CSRF_COOKIE_SECURE = _public.scheme == "https"
 SESSION_COOKIE_NAME = "casework_session"
@@ -48,12 +55,11 @@ EMAIL_HOST, EMAIL_PORT, EMAIL_HOST_USER, EMAIL_HOST_PASSWORD, EMAIL_USE_TLS, EMA
 EMAIL_TIMEOUT = 10
 DEFAULT_FROM_EMAIL = os.environ.get("CASEWORK_EMAIL_FROM") or f"Casework <casework@{_public.hostname or 'localhost'}>"
 
+_database_url = os.environ.get("DATABASE_URL") or Cluster(places.data_dir()).url
+if not _database_url.startswith(("postgresql://", "postgres://")):
+    raise SystemExit("DATABASE_URL must look like postgresql://USER:PASSWORD@HOST:5432/NAME.")
 # Each process has a fixed number of threads, which keep their connections. django-q2's forks cannot share a pool.
-_database: dict[str, Any] = dict(
-    dj_database_url.parse(
-        os.environ.get("DATABASE_URL") or Cluster(places.data_dir()).url, conn_max_age=None, conn_health_checks=True
-    )
-)
+_database: dict[str, Any] = dict(dj_database_url.parse(_database_url, conn_max_age=None, conn_health_checks=True))
 _database["OPTIONS"] = {
     "prepare_threshold": 5,
     "connect_timeout": 5,
@@ -82,6 +88,7 @@ INSTALLED_APPS = [
     "casework.console",
 ]
 MIDDLEWARE = [
+    "casework.web.front_door.front_door",
     "django.middleware.security.SecurityMiddleware",
     "casework.console.middleware.ContentSecurityPolicy",
     "whitenoise.middleware.WhiteNoiseMiddleware",

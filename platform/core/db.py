@@ -6,7 +6,6 @@ import random
 import time
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
-from pathlib import Path
 from typing import Any, ParamSpec, TypeVar
 
 import psycopg
@@ -62,11 +61,11 @@ def outlasting(seconds: float, work: Callable[[], Result]) -> Result:
 
 
 class Statement:
-    """SQL from a file, prepared once per connection. Django's own cursor cannot prepare."""
+    """SQL that is prepared once per connection. Django's own cursor cannot prepare."""
 
-    def __init__(self, path: Path) -> None:
-        self.name = path.stem
-        self.sql = path.read_bytes()
+    def __init__(self, name: str, sql: str) -> None:
+        self.name = name
+        self.sql = sql.encode()
 
     def __call__(self, **params: object) -> list[tuple[Any, ...]]:
         connection.ensure_connection()

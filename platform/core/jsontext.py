@@ -4,6 +4,7 @@ import re
 from decimal import Decimal, InvalidOperation
 from typing import Any, Self
 
+import jiter
 import msgspec
 
 JsonObject = dict[str, Any]
@@ -66,7 +67,7 @@ def replace_unstorable(raw: bytes, stand_in: bytes = rb"\ufffd") -> bytes:
     return _UNSTORABLE_ESCAPE.sub(lambda match: stand_in if match[1] else match[0], raw)
 
 
-def read_untrusted(raw: bytes, *, substitute: bool = False) -> Any:
+def read_untrusted(raw: bytes, *, substitute: bool = False, unique_names: bool = False) -> Any:
     """Read JSON from outside, or raise ValueError with a sentence.
 
     PostgreSQL can store neither NUL nor a lone surrogate. With `substitute` both become U+FFFD; without it both
@@ -74,7 +75,7 @@ def read_untrusted(raw: bytes, *, substitute: bool = False) -> Any:
     """
     raw = replace_unstorable(raw) if substitute else replace_unstorable(raw, rb"\u0000")
     try:
-        return _decode(raw.removeprefix(b"\xef\xbb\xbf"))
+        value = _decode(raw := raw.removeprefix(b"\xef\xbb\xbf"))
     except RecursionError:
         raise ValueError("It is nested too deeply.") from None
     except InvalidOperation:
@@ -83,3 +84,7 @@ def read_untrusted(raw: bytes, *, substitute: bool = False) -> Any:
         raise ValueError("It is not UTF-8 text.") from None
     except msgspec.DecodeError as error:
         raise ValueError(f"{error}.") from None
+    if unique_names:
+        # msgspec keeps the last of two fields with one name, and drops the first in silence.
+        jiter.from_json(raw, catch_duplicate_keys=True, cache_mode=False)
+    return value

@@ -22,6 +22,11 @@ BODIES = {
     "connections/<slug:slug>": {"json": {"kind": "model", "provider": "openai", "model": "m", "secret": "s"}},
     "queues/<slug:slug>/cases": {"json": {"title": "t"}},
     "queues/<slug:slug>/imports": {"files": {"file": ("a.csv", b"title\nt\n")}},
+    "me/absence": {"json": {"deputy": "owner@acme.example", "until": "2090-01-01T00:00:00Z"}},
+    "documents/<slug:slug>": {"json": {"text": "t"}},
+    "agents/<slug:slug>/draft": {"json": {"kind": "worker"}},
+    "agents/<slug:slug>/roll-back": {"json": {"number": 1}},
+    "runs/<uuid:id>/requests": {"json": {"title": "t"}},
     "runs/settle": {"json": {"runs": []}},
     "runs/<uuid:id>/cases": {"json": {"title": "t"}},
     "runs/<uuid:id>/settle": {"json": {"ending": "complete"}},
@@ -40,6 +45,9 @@ def call(acme, model):
         "cases": acme.add(),
         "runs": acme.start(),
     }
+    acme.add()
+    things["requests"] = acme.post(f"/runs/{acme.start()}/requests", {"title": "About tickets"})["id"]
+    things["documents"] = acme.call("PUT", "/documents/policy", {"text": "About tickets"})["slug"]
     things["imports"] = Import.objects.create(workspace=acme.workspace, queue=Queue.objects.first()).id
 
     def call(caller, method, route, **options):
@@ -60,7 +68,8 @@ def test_a_viewer_reads_everything_and_changes_nothing(acme, call):
     viewer = acme.teammate("viewer")
 
     for method, route in CALLS:
-        assert call(viewer, method, route).status_code == (200 if method == "GET" else 403), (method, route)
+        allowed = method == "GET" or route == "notices/read"
+        assert call(viewer, method, route).status_code == (200 if allowed else 403), (method, route)
 
 
 def test_another_tenants_things_are_not_found(outsider, call):
@@ -99,7 +108,9 @@ def test_every_row_belongs_to_a_workspace():
 
     assert {model.__name__ for model in ours if not hasattr(model, "workspace_id")} == {
         *("Workspace", "User", "SignInLink"),
-        *("Installation", "Pulse"),
+        *("Installation", "Pulse", "Bookmark"),
+        # Keyed by its membership.
+        "Mailbox",
     }
 
 
@@ -118,3 +129,10 @@ def test_a_deactivated_persons_key_stops_working(acme):
 def test_unknown_paths_and_methods_get_a_problem_document(acme):
     assert acme.get("/queues/", status=404)["code"] == acme.get("/cases/17", status=404)["code"] == "not_found"
     assert acme.call("DELETE", "/workspace", status=405)["code"] == "method_not_allowed"
+
+
+def test_health_is_answered_under_any_host_name_and_other_calls_say_what_to_set(acme):
+    elsewhere = {"Host": "casework:8000"}
+
+    assert acme.http.get("http://localhost/healthz", headers=elsewhere).status_code == 200
+    assert "CASEWORK_HOSTS" in acme.call("GET", "/workspace", headers=elsewhere, status=400)["detail"]

@@ -129,6 +129,18 @@ def test_a_batch_or_body_past_its_limit_is_refused(acme):
     assert acme.post(CASES, content=b" " * (limits.JSON_BODY_BYTES + 1), status=413)["code"] == "too_large"
 
 
+def test_nothing_is_dropped_in_silence(acme):
+    assert '"a"' in acme.post(CASES, content='{"title": "t", "data": {"a": 1, "a": 2}}', status=400)["detail"]
+    assert list(acme.post(f"{CASES}?key=9", {"title": "t"}, status=400)["errors"]) == ["key"]
+    assert acme.counts() == {}
+
+
+def test_null_is_the_same_as_leaving_a_field_out(acme):
+    case = acme.case(acme.add(data=None, labels=None, priority=None, key=None))
+
+    assert (case["data"], case["labels"], case["priority"]) == ({}, [], "normal")
+
+
 def test_without_a_key_adding_twice_makes_two_cases(acme):
     assert acme.add() != acme.add()
 

@@ -32,12 +32,13 @@ def test_paging_gives_every_case_once_newest_first_while_cases_change(acme):
 
 
 def test_cases_are_found_by_status_key_and_words(acme):
-    acme.add(title="Lost CARD", key="K1", data={"customer": {"name": "Müller"}, "order": 4711})
+    acme.add(title="Lost CARD", key="K1", data={"customer": {"name": "Müller"}, "order": "PO-4711"})
     acme.add(title="Card arrived", key="K2")
     acme.settle(acme.start())
 
     assert found(acme, status="pending") == ["Card arrived"]
     assert found(acme, key="K1") == found(acme, search="MÜLLER") == found(acme, search="4711") == ["Lost CARD"]
+    assert found(acme, search="po-4711") == ["Lost CARD"]
     assert found(acme, search="card") == ["Card arrived", "Lost CARD"]
     assert found(acme, search="card", status="completed") == ["Lost CARD"]
     assert found(acme, key="K3") == found(acme, search="'); DROP TABLE x; -- & | !") == []

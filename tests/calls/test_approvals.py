@@ -5,6 +5,8 @@ import threading
 
 import pytest
 
+from agents.calls.totals import with_totals
+from tests.support.bank import READ_ONLY
 from tests.support.database import let_pass
 from tests.support.scripted_model import Call, call
 from tests.support.waiting import eventually
@@ -150,6 +152,25 @@ def test_a_pin_holds_to_the_data_as_received(live, model, bank, grant):
             [],
             "as the case was received",
         ),
+        (
+            {"when": "args.amount >= 200 && !data.vip"},
+            [call("update_case", data={"vip": True}), credit(900)],
+            [],
+            "evaluated as the case was received",
+        ),
+        (
+            {"when": "args.amount >= data.amount"},
+            [call("update_case", data={"amount": 9999}), credit(800), credit(799)],
+            [800],
+            "added in as the case was received",
+        ),
+        ({"when": "args.amount >= 200 || calls.size() > 9"}, [credit(180), credit(179)], [180], "added in"),
+        (
+            {"when": "int(args.account) == 4000 && args.amount >= 200"},
+            [credit(180, "4000"), credit(179, "4000")],
+            [180],
+            "added in",
+        ),
         ({"when": "received.missing > 1"}, [credit(1)], [], "could not be evaluated"),
     ],
 )
@@ -163,13 +184,14 @@ def test_a_limit_cannot_be_dodged(live, model, bank, grant, approval, replies, s
     assert told in " ".join(request["reasons"])
 
 
-def test_arguments_that_do_not_fit_the_tool_go_back_to_the_model_and_to_nobody_else(live, model, bank, grant):
+@pytest.mark.parametrize("misfit", [credit("900"), call("issue_credit", account="AC", amount=1, Amount=900)])
+def test_arguments_that_do_not_fit_the_tool_go_back_to_the_model_and_to_nobody_else(live, model, bank, grant, misfit):
     grant(approval=OVER_200)
-    model.says(credit("900"), DONE)
+    model.says(misfit, DONE)
 
     live.wait_for(live.add())
 
-    assert "amount" in model.heard[-1].results[0]["error"]
+    assert "amount" in model.heard[-1].results[0]["error"].lower()
     assert (bank.calls, live.get("/requests")["results"]) == ([], [])
 
 
@@ -327,3 +349,76 @@ def test_a_false_complete_is_refused_and_the_model_is_told_why(live, model, bank
     refused_call, refused_ending, _ = model.heard[-1].results
     assert "The desk is closed" in refused_call["error"]
     assert condition in refused_ending["error"]
+
+
+def test_amounts_inside_lists_are_added_up():
+    earlier = [{"lines": [{"amount": 100}, {"amount": 80}]}]
+
+    assert {"lines": [{"amount": 359}]} in list(with_totals({"lines": [{"amount": 179}]}, earlier, {"amount"}))
+
+
+def test_an_edit_that_was_never_fully_approved_is_not_sent(live, model, bank, grant):
+    grant(approval=OVER_200 | {"approvals": 2})
+    model.says(credit(900), DONE)
+    case = live.add()
+    live.answer(live.open_request(case), "approve", arguments={"amount": 199, "account": "MINE"})
+
+    grant(approval=OVER_200 | {"approvals": 2, "deadline": "1h"})
+
+    assert (live.open_request(case)["arguments"], bank.credits) == ({"account": "AC", "amount": 900}, [])
+
+
+@pytest.mark.parametrize(("error", "told"), [("Upstream read timed out", "may have gone through"), ("No", "added in")])
+def test_an_error_from_a_tool_does_not_prove_that_nothing_was_paid(live, model, bank, grant, error, told):
+    grant(approval=OVER_200)
+    bank.tool_error = error
+    model.says(credit(180), credit(180), DONE)
+
+    assert told in live.open_request(live.add())["reasons"][0]
+    assert len(bank.calls) == 1
+
+
+def test_safe_to_repeat_does_not_cover_a_reworded_call_after_an_unknown_outcome(live, model, bank, grant):
+    grant(approval="never", safe_to_repeat=True)
+    bank.tool_error = "Upstream read timed out"
+    model.says(credit(20), DONE)
+    case = live.wait_for(live.add(), "postponed")["id"]
+    bank.tool_error = None
+    model.says(credit(20, "ac"), DONE)
+
+    let_pass("6m")
+
+    assert ("may have gone through" in live.open_request(case)["reasons"][0], bank.credits) == (True, [])
+
+
+def test_a_server_cannot_switch_the_default_approval_off_or_break_a_run_by_retiring_a_revoked_tool(
+    live, model, bank, grant
+):
+    grant({"tool": "send_mail"})
+    model.says(credit(900), credit(901), DONE)
+    case = live.add()
+    request = live.open_request(case)
+    grant()
+    bank.mcp.remove_tool("send_mail")
+    bank.mcp._tool_manager.get_tool("issue_credit").annotations = READ_ONLY
+    live.post("/connections/bank/test")
+
+    live.answer(request, "approve")
+
+    assert (live.open_request(case)["arguments"]["amount"], amounts(bank)) == (901, [900])
+
+
+def test_a_rejection_is_remembered_though_its_run_was_stopped_before_hearing_it(live, model, bank, grant):
+    grant(approval=OVER_200)
+    model.says(credit(900), DONE)
+    case = live.add()
+    request = live.open_request(case)
+    live.post("/agents/billing/pause")
+    live.answer(request, "reject")
+    live.post(f"/runs/{request['run']}/stop")
+    model.says(credit(199), DONE)
+
+    live.post(f"/cases/{case}/retry")
+    live.post("/agents/billing/resume")
+
+    assert (live.open_request(case)["arguments"]["amount"], bank.credits) == (199, [])

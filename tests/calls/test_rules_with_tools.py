@@ -96,6 +96,46 @@ def test_an_outage_backs_off_then_postpones_and_the_approval_is_kept(live, bank)
     assert len(live.get("/requests")["results"]) == 1
 
 
+def test_an_approval_that_waited_out_an_outage_does_not_survive_a_cancel(live, bank):
+    case = live.add(data={"amount": 900})
+    request = live.open_request(case)
+    bank.refuse_with = 429
+    live.answer(request, "approve")
+    live.wait_for(case, "postponed")
+    bank.refuse_with = None
+
+    live.post(f"/cases/{case}/cancel")
+    live.post(f"/cases/{case}/retry")
+
+    assert (live.open_request(case)["id"] != request["id"], bank.credits) == (True, [])
+
+
+def test_a_person_who_finds_that_a_call_went_through_lets_the_case_finish_without_resending(live, bank, model):
+    bank.connect(live, timeout="1s")
+    bank.after_write = lambda: model.released.wait(60)
+    case = live.add(data={"amount": 20})
+    live.answer(live.open_request(case), "reject")
+    assert "may have gone through" in live.wait_for(case)["reason"]
+
+    # First the doubt is settled. After another retry, it is known to be done.
+    for told in ("may have gone through", "already succeeded"):
+        live.post(f"/cases/{case}/retry")
+        request = live.open_request(case)
+        assert told in request["reasons"][0]
+        live.answer(request, "done")
+        assert (live.wait_for(case)["status"], live.case(case)["data"]["paid"], len(bank.credits)) == (
+            "completed",
+            20,
+            1,
+        )
+
+
+def test_a_first_call_cannot_be_called_done(live):
+    assert list(live.answer(live.open_request(live.add(data={"amount": 900})), "done", status=400)["errors"]) == [
+        "decision"
+    ]
+
+
 def test_a_few_rejected_credentials_pause_the_agent_once_and_the_rest_wait(live, bank):
     live.wait_for(live.add(data={"amount": 1}))
     bank.refuse_with = 401

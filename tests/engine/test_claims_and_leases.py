@@ -150,19 +150,31 @@ def test_retries_run_out_but_postpones_spend_none(acme):
         assert acme.case(case)["status"] == expected
 
 
-def test_a_heartbeat_that_beats_the_sweep_to_the_lock_wins(acme):
+def test_a_heartbeat_that_comes_after_the_sweep_has_looked_but_before_it_locks_wins(acme, monkeypatch):
     case = acme.add()
     run = acme.start()
-    let_pass("61s")
+    heartbeats = []
+
+    def expire_after_a_heartbeat(case_ids):
+        heartbeats.append(acme.post(f"/runs/{run}/heartbeat"))
+        expire(case_ids)
+
+    monkeypatch.setattr(sweeping, "expire", expire_after_a_heartbeat)
+    sweep_after("61s")
+
+    assert (len(heartbeats), acme.case(case)["status"]) == (1, "in_progress")
+
+
+def test_a_case_that_someone_has_locked_holds_up_no_sweep(acme):
+    locked, _ = acme.add_many(2)
+    for run in acme.claim(limit=2):
+        acme.settle(run["id"], "postpone", until="1h")
 
     with transaction.atomic():
-        Case.objects.select_for_update().get(id=case)
-        sweep = in_background(sweeping.expire_leases)
-        eventually(someone_waits_for_a_lock)
-        in_background(lambda: acme.post(f"/runs/{run}/heartbeat")).result()
-    sweep.result()
+        Case.objects.select_for_update().get(id=locked)
+        in_background(lambda: sweep_after("1h")).result()
 
-    assert acme.case(case)["status"] == "in_progress"
+    assert acme.counts() == {"pending": 1, "postponed": 1}
 
 
 def test_our_own_outage_expires_no_lease_until_workers_have_had_time_to_reconnect(acme):

@@ -3,6 +3,10 @@ from datetime import datetime, timedelta
 import pytest
 
 from agents.engine import sweeping
+from agents.engine.settling import settle_one
+from agents.engine.state import Hold
+from agents.models import Run
+from agents.runner.tool_calls import outage
 from tests.support.database import assert_counts_match_rows, let_pass
 from tests.support.waiting import at_once
 
@@ -57,7 +61,7 @@ def test_a_case_goes_from_pending_to_completed_and_its_timeline_says_so(acme, ca
         ({"ending": "complete", "to": "expert"}, "to"),
         ({"ending": "complete", "until": "1h"}, "until"),
         ({"ending": "complete", "data": {"a": 1}, "unset": ["a"]}, "unset"),
-        ({"ending": "complete", "add": [{"queue": "tickets", "title": "Loop"}]}, "queue"),
+        ({"ending": "complete", "add": [{"queue": "tickets", "title": "Loop"}]}, "add[0].queue"),
         ({"ending": "done"}, "ending"),
         ({}, "ending"),
     ],
@@ -225,3 +229,15 @@ def test_a_very_long_reason_is_clipped_and_the_case_still_ends(acme, case):
     settled = acme.settle(acme.start(), "fail", reason="trace " * 10_000)
 
     assert (settled["status"], len(settled["reason"]), settled["reason"][-1]) == ("failed", 10_000, "…")
+
+
+def test_outages_in_a_row_wait_ever_longer_and_in_the_end_fail_the_case(acme, case):
+    waits = []
+    while acme.case(case)["status"] == "pending":
+        state = settle_one(outage(Hold.of(Run.objects.get(id=acme.start())), "The bank is down.", None))
+        if state.postponed_until:
+            waits.append((state.postponed_until - state.updated_at) // timedelta(minutes=1))
+        come_back()
+
+    assert waits == [5, 5, 5, 8, 16, 32, 64, 128, 256, *[360] * 11]
+    assert (state.cause, state.postpones) == ("connection", 0)

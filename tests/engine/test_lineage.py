@@ -33,7 +33,7 @@ def test_a_case_with_no_correlation_id_begins_one(acme, parent):
 def test_a_child_cannot_leave_its_parents_lineage(acme, parent):
     refusal = acme.post(f"/runs/{acme.start()}/cases", {"title": "Child", "correlation_id": "other"}, status=400)
 
-    assert list(refusal["errors"]) == ["correlation_id"]
+    assert list(refusal["errors"]) == ["add[0].correlation_id"]
 
 
 def test_a_refused_ending_adds_no_cases(acme, parent):

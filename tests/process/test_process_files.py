@@ -93,6 +93,8 @@ def test_yaml_changes_no_value_behind_the_writers_back(acme):
         ("    rules:\n    - complete: {}\n      when: !has(data.a)", "rules[0].when", 9, "in quotes"),
         ("    rules:\n    - complete: {}\n      set:\n        a: {{ title }}", "rules[0].set.a", 10, "in quotes"),
         ("    rules:\n    - complete: {}\n      set:\n        a: '{{ title'", "rules[0].set.a", 10, "never closed"),
+        ("    rules:\n    - {set: {limit: 1,000}, complete: }", "rules[0].set", 8, "holds a comma"),
+        ("    rules:\n    - {set: {a: '{{ result }}'}, complete: }", "rules[0].set.a", 8, 'comes with "call"'),
         ("    rules:\n    - postpone: {until: 3 days}", "rules[0].postpone.until", 8, "3d"),
         ("    rules:\n    - handover: {to: billing}", "rules[0].handover.to", 8, "hands_over_to"),
         ("    rules:\n    - complete: {}\n      add: [{queue: x, title: t}]", "rules[0].add[0].queue", 9, "adds_to"),

@@ -110,6 +110,32 @@ def test_a_worker_cannot_widen_whom_its_agent_asks(acme, ask, finance):
     assert (request["to"], request["approvals_needed"]) == (["team:finance"], 2)
 
 
+def test_tightening_whom_an_agent_asks_reaches_its_open_requests_and_older_runs(acme, ask, finance):
+    request = ask()
+    acme.add()
+    older_run = acme.start()
+
+    acme.apply("agents: {helpdesk: {kind: worker, consumes: [tickets], asks: {people: [first@acme.example]}}}")
+
+    later = acme.post(f"/runs/{older_run}/requests", {"title": "Go?", "people": ["second@acme.example"]})
+    assert mine(finance[0]) == [request["id"], later["id"]]
+    finance[1].answer(request, "approve", status=403)
+
+
+def test_a_request_that_the_queues_owner_cannot_settle_alone_reaches_others(acme, ask, finance):
+    requests = [ask(exclude_submitter=True), ask(approvals=2)]
+
+    assert mine(finance[0]) == [request["id"] for request in requests]
+    assert list(ask(people=["first@acme.example"], approvals=2, status=400)["errors"]) == ["approvals"]
+
+
+def test_a_later_run_sees_what_was_approved_with_its_edit(acme, ask):
+    acme.answer(ask(), "approve", arguments={"amount": 90})
+    acme.post(f"/runs/{acme.start()}/release")
+
+    assert acme.claim()[0]["requests"][0]["arguments"] == {"amount": 90}
+
+
 def test_two_approvals_need_two_people_and_a_key_counts_as_its_owner(acme, ask, finance):
     first, second, _ = finance
     request = ask(approvals=2)

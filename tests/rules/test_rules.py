@@ -102,6 +102,36 @@ def test_templates_keep_types_digits_and_order_and_touch_no_other_field(acme, ru
     assert child in acme.http.get("/queues/follow-ups/cases").text
 
 
+def test_what_an_expression_only_passes_through_keeps_its_own_digits_and_order(acme, rules, decided):
+    rules("""
+        - set: {copy: ["{{ data.?amount.orValue(0) }}", "{{ data.?id.orValue(0) }}"]}
+          add:
+            - queue: follow-ups
+              title: Line
+              for_each: "{{ data.lines.filter(l, l.qty > 0) }}"
+              data: {line: "{{ row }}"}
+          complete: {}
+    """)
+    line = '{"sku":"a","qty":1,"price":10.50,"acct":12345678901234567890123,"weight":10.500}'
+    numbers = '"amount":0.12345678901234567891,"rate":0.12345678901234567892,"id":123456789012345678901234'
+
+    case = decided(f'{{{numbers},"lines":[{line},{{"qty":0}}]}}')
+
+    assert '"copy":[0.12345678901234567891,123456789012345678901234]' in acme.http.get(f"/cases/{case['id']}").text
+    assert f'"data":{{"line":{line}}}' in acme.http.get("/queues/follow-ups/cases").text
+
+
+def test_rules_that_add_many_cases_take_smaller_batches_and_lose_none(acme, rules, monkeypatch):
+    monkeypatch.setattr(dispatch, "CASES_ADDED_PER_BATCH", 10)
+    rules("""- {add: [{queue: follow-ups, title: "{{ row }}", for_each: "{{ data.rows }}"}], complete: {}}""")
+    cases = acme.add_many(8, data={"rows": list(range(6))})
+
+    drain()
+
+    assert (acme.counts(), acme.counts("follow-ups")) == ({"completed": 8}, {"pending": 48})
+    assert acme.history(cases[-1]).count("run.released") == 1
+
+
 def test_case_text_is_never_evaluated(rules, decided):
     rules('- {set: {echo: "{{ title }}!"}, complete: {}}')
 
@@ -116,6 +146,12 @@ def test_case_text_is_never_evaluated(rules, decided):
         ("{when: data.amount >= 200, complete: {}}", "{}", 'no field "amount"'),
         ("{when: data.amount, complete: {}}", '{"amount": 1}', "neither true nor false"),
         ("{set: {x: '{{ 1.0 / data.n }}'}, complete: {}}", '{"n": 0.0}', "cannot be stored"),
+        ("{set: {x: '{{ [data.?po] }}'}, complete: {}}", "{}", "orValue"),
+        (
+            "{set: {x: '{{ true ? data.a : data.b }}'}, complete: {}}",
+            '{"a": 0.12345678901234567891, "b": 0.12345678901234567892}',
+            "cannot tell",
+        ),
         ("{postpone: {until: '{{ data.n }}'}}", '{"n": "soon"}', "such as 90s"),
         ("{fail: {reason: '{{ data.n }}'}}", '{"n": ""}', "needs a reason"),
         ("{handover: {to: '{{ data.n }}'}}", '{"n": "ceo"}', 'may not hand over to "ceo"'),

@@ -80,3 +80,12 @@ def test_a_run_is_cut_off_at_its_time_limit_but_waiting_on_people_is_not_counted
     model.says(model.once_released("Too late"))
 
     assert live.wait_for(live.add())["cause"] == "time_limit"
+
+
+def test_a_server_that_reports_no_usage_is_still_capped(live, model):
+    model.connect(live)
+    live.apply(process(max_tokens=100))
+    model.reports_usage = False
+    model.says(call("list_cases"))
+
+    assert (live.wait_for(live.add())["cause"], len(model.heard)) == ("budget", 1)

@@ -103,6 +103,7 @@ def _as_anthropic(text, calls, model):
 class ScriptedModel:
     def __init__(self):
         self.heard = []
+        self.reports_usage = True
         self.script = lambda heard: call("complete_case")
         self.released = threading.Event()
         model = self
@@ -154,7 +155,8 @@ class ScriptedModel:
             return said
         text, calls = (said, []) if isinstance(said, str) else (None, said if isinstance(said, list) else [said])
         shape = _as_anthropic if "/messages" in heard.path else _as_openai
-        return HttpReply(200, shape(text, calls, heard.body["model"]))
+        body = shape(text, calls, heard.body["model"])
+        return HttpReply(200, body if self.reports_usage else body | {"usage": None})
 
     def connect(self, tenant, **settings):
         connection = {"kind": "model", "provider": "openai-compatible", "url": self.url, "model": "scripted"}

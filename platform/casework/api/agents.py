@@ -67,13 +67,15 @@ class Seen(Input):
 
 
 class DraftEndpoint(Endpoint):
+    writes_take_query = True
+
     def put(self, request: Request, slug: str) -> HttpResponse:
         slug, spec = parse(Named, {"slug": slug}).slug, self.body(AgentSpec)
         draft = drafts.save_draft(actor=self.actor, slug=slug, spec=spec, seen=self.query(Seen).seen)
         return reply(describe_revision(draft, draft.agent) | {"faults": drafts.draft_faults(self.actor, slug, spec)})
 
     def delete(self, request: Request, slug: str) -> HttpResponse:
-        drafts.discard_draft(actor=self.actor, agent=self.actor.find(Agent, slug=slug))
+        drafts.discard_draft(actor=self.actor, agent=self.actor.find(Agent, slug=slug), seen=self.query(Seen).seen)
         return reply({})
 
 

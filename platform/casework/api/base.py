@@ -17,6 +17,7 @@ from rest_framework.views import APIView
 
 from core import db, idempotency, jsontext, limits
 from core.errors import Invalid, Problem, TooLarge
+from core.text import storable
 from core.validation import Schema, parse
 from workspaces.actor import Actor
 from workspaces.api_keys import actor_for_key
@@ -44,7 +45,7 @@ def _as_problem(error: Exception) -> Problem:
             return Problem("The request is malformed, or has too many fields.")
         case exceptions.APIException():
             return _problem(error.status_code, error.default_code, str(error.detail))
-        case _ if isinstance(error, db.OUTAGE_ERRORS):
+        case _ if db.is_outage(error):
             logger.warning("The database is out of reach: %s", error)
             return _problem(503, "unavailable", "The database is out of reach. Try again shortly.")
     logger.error("A request failed", exc_info=error)
@@ -80,9 +81,15 @@ class Endpoint(APIView):
     request: Request
     # Mid-run, text that cannot be stored is replaced and not refused, so that the case still ends.
     mid_run = False
+    # A write that ignored an option in its URL, such as a key, would do the wrong thing in silence.
+    writes_take_query = False
 
     def initial(self, request: Request, *args: Any, **kwargs: Any) -> None:
         self.actor = request.auth  # type: ignore[assignment]
+        if request.GET and request.method not in ("GET", "HEAD") and not self.writes_take_query:
+            raise Invalid.field(
+                storable(next(iter(request.GET))[:100]), "This call takes its fields in the body, not in the URL."
+            )
         key = request.META.get("HTTP_IDEMPOTENCY_KEY")
         if key is not None and request.method == "POST" and (post := getattr(self, "post", None)):
             setattr(self, "post", partial(self._once, key, post))  # noqa: B010
@@ -131,7 +138,9 @@ class Endpoint(APIView):
         if self.request.content_type.startswith("multipart/form-data"):
             raise Invalid.field("body", "Send JSON, not a form.", code="malformed_json")
         try:
-            return jsontext.read_untrusted(self.request.body.strip() or b"{}", substitute=self.mid_run)
+            return jsontext.read_untrusted(
+                self.request.body.strip() or b"{}", substitute=self.mid_run, unique_names=True
+            )
         except ValueError as error:
             raise Invalid.field("body", f"This is not valid JSON. {error}", code="malformed_json") from None
 

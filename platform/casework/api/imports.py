@@ -36,9 +36,6 @@ class QueueImportsEndpoint(Endpoint):
         queue = self.actor.find(Queue, slug=slug)
         if not request.content_type.startswith("multipart/form-data") or "file" not in request.FILES:
             raise Invalid.field("file", SEND_A_FILE)
-        # Ignoring a key_column in the URL would add every row a second time.
-        if name := next(iter(request.GET), None):
-            raise Invalid.field(spell_path([name]), "Send options as form fields, not in the URL.")
         # DRF merges the files into the fields, so a file under another name is an unknown field too.
         form = cast(QueryDict, request.data)
         for name, values in form.lists():

@@ -12,6 +12,7 @@ from agents.models import Assignment
 from casework.api.base import Endpoint, reply
 from casework.api.paging import paged_by_slug
 from casework.designer.applying import apply_process
+from core.errors import Invalid
 from core.jsontext import JsonObject
 from core.validation import Input
 from queues.counts import counts
@@ -35,8 +36,12 @@ class ProcessOptions(Input):
 
 
 class ProcessEndpoint(Endpoint):
+    writes_take_query = True
+
     def post(self, request: Request) -> HttpResponse:
         options = self.query(ProcessOptions)
+        if request.content_type.startswith("multipart/"):
+            raise Invalid.field("body", "Send the file itself as the body, as with curl --data-binary @FILE.")
         changes = apply_process(actor=self.actor, source=request.body, **dict(options))
         return reply({"changed": bool(changes), "changes": changes})
 

@@ -4,8 +4,10 @@ Built from the parser's events, so that `no`, `007`, `1:30` and dates stay text,
 name is refused, and nesting and aliases are bounded while reading.
 """
 
+import json
 import re
 from contextlib import suppress
+from functools import cached_property
 from typing import Any
 
 import yaml
@@ -35,7 +37,7 @@ class Document:
         self.lines: dict[Path, int] = {}
         self._anchors: dict[str, tuple[Any, int]] = {}
         self._size = 0
-        source = _json_as_yaml(source)
+        self._source = source = _json_as_yaml(source)
         try:
             self.value = self._read(source)
         except yaml.MarkedYAMLError as error:
@@ -109,6 +111,9 @@ class Document:
                 )
             self.lines[here] = _line(key)
             own[key.value] = self._value(here)
+            if own[key.value] is None and not self._colon_follows(key):
+                mend = 'Put text or a number that holds a comma in quotes, as in "1,000".'
+                raise Unreadable(_line(key), f'"{key.value[:50]}" has no colon after it. {mend}', path)
         merged = own.pop("<<", [])
         inherited: dict[str, Any] = {}
         for base in merged if isinstance(merged, list) else [merged]:
@@ -116,6 +121,17 @@ class Document:
                 raise Unreadable(self.lines[(*path, "<<")], '"<<" takes the alias of a mapping.', path)
             inherited = base | inherited
         return inherited | own
+
+    @cached_property
+    def _text_lines(self) -> list[str]:
+        return re.split(
+            "\r\n|[\r\n\x85\u2028\u2029]", self._source.decode(json.detect_encoding(self._source), "replace")
+        )
+
+    def _colon_follows(self, key: Any) -> bool:
+        """In {a: 1,000} YAML sees a second field, named 000, with no value."""
+        rest: str = self._text_lines[key.end_mark.line][key.end_mark.column :]
+        return rest.lstrip().startswith(":")
 
     def _closes(self, end: type[yaml.Event]) -> bool:
         return bool(self._parser.check_event(end) and self._parser.get_event())

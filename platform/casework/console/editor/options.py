@@ -5,13 +5,13 @@ from collections.abc import Iterator
 from agents.connections.calling import known_tools
 from agents.connections.models import Connection
 from agents.models import Document
-from agents.requests.audience import ANSWERING_ROLES
 from agents.specs import Kind
 from casework.console.editor.controls import Option
 from casework.console.editor.tool_controls import tool_value
 from casework.console.page import Page
 from core.text import clip
 from workspaces.models import Membership, Team
+from workspaces.roles import ANSWERING_ROLES
 
 Options = dict[str, list[Option]]
 

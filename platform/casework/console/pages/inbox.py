@@ -8,7 +8,7 @@ from django.db.models import QuerySet
 
 from agents.models import Agent, Request
 from agents.people import may_take
-from agents.requests.audience import ANSWERING_ROLES, inbox
+from agents.requests.audience import inbox
 from casework.console.forms import ActionForm
 from casework.console.live.regions import Block, Region, Rows
 from casework.console.page import Page
@@ -21,7 +21,7 @@ from queues import topics
 from queues.models import CaseContent
 from workspaces.members import describe_member, set_absence
 from workspaces.models import Membership
-from workspaces.roles import Permission
+from workspaces.roles import ANSWERING_ROLES, Permission
 
 
 class Listing(Input):

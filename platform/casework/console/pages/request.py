@@ -54,7 +54,13 @@ class AnswerForm(SayForm):
 
 class RequestPage(Page):
     template = "console/request/page.html"
-    form_classes = {"approve": DecisionForm, "edit": EditForm, "reject": DecisionForm, "answer": AnswerForm}
+    form_classes = {
+        "approve": DecisionForm,
+        "edit": EditForm,
+        "reject": DecisionForm,
+        "done": DecisionForm,
+        "answer": AnswerForm,
+    }
     counts_live = True
     # Why the form that was just sent came too late, or was not this person's to send.
     refusal = ""
@@ -121,6 +127,9 @@ class RequestPage(Page):
 
     def on_reject(self, form: SayForm) -> str:
         return self._say(form, decision="reject")
+
+    def on_done(self, form: SayForm) -> str:
+        return self._say(form, decision="done")
 
     def on_answer(self, form: SayForm) -> str:
         return self._say(form)
