@@ -16,8 +16,8 @@ from core.text import clip, storable
 HOW_TO_REPLY = """\
 # Replies
 Each reply is one JSON object: {"reasoning": "...", "action": {"tool": "...", "arguments": {...}}}.
-In "reasoning", say what the case's data shows, then quote the step of the procedure that applies. The action does just \
-what that step says. Leave out arguments marked "?" unless the step asks for them."""
+In "reasoning", say what the case's data shows, then quote the step of the procedure that applies. The action does \
+just what that step says. Leave out arguments marked "?" unless the step asks for them."""
 
 
 class Wish(NamedTuple):
