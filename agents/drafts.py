@@ -60,6 +60,15 @@ def save_draft(*, actor: Actor, slug: str, spec: AgentSpec, seen: UUID | None = 
     return store_revision(actor, agent, spec, Source.EDITOR, draft=True)
 
 
+def refuse_if_published_since(*, actor: Actor, agent: Agent, live: UUID | None) -> None:
+    """For one who publishes after looking at a diff against `live`. Call it in the same transaction."""
+    lock_set_up(actor)
+    if (now := actor.find(Agent, id=agent.id).live_revision) and now.id != live:
+        raise Conflict(
+            f"{now.author} has just published revision {now.number}. Look at the changes again.", code="edited_since"
+        )
+
+
 def _existing_draft(agent: Agent) -> Revision:
     if (draft := draft_of(agent)) is None:
         raise NotFound(f"{agent.slug} has no draft.")

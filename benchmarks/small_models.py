@@ -91,6 +91,8 @@ def measure(api: httpx2.Client, actions: str, model: str, url: str) -> None:
                 time.sleep(1)
             # A case that Casework had to fail has a cause, and never counts as right.
             got = case["cause"] or (case["agent"] if case["handovers"] else case["status"])
+            # So that a postponed case does not come back and take the model's time.
+            api.post(f"{path}/cancel")
             right[expected] += got == expected
             tokens += api.get(f"{path}/usage").json()["tokens"]
             print(f"  {actions}: expected {expected}, got {got}", flush=True)

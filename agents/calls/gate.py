@@ -13,7 +13,6 @@ from agents.expressions.compiling import ExpressionError
 from agents.expressions.templates import template
 from agents.grants import Grant
 from agents.models import Call, Request, RunStatus
-from agents.models.requests import REPEATS
 from agents.setups import live_setup
 from core import db
 from core.errors import Invalid, Problem
@@ -132,12 +131,10 @@ class _Gate:
 
     def _take_as_done(self, call: Call, request: Request) -> Call:
         """A person has checked that the earlier call went through, so it stands for this one."""
-        earlier = self._same_tool(reasons.effects(self.history))
-        in_doubt = [each for each in earlier if each.status in reasons.UNCERTAIN]
-        done = in_doubt[-1] if in_doubt else reasons.twin_that_succeeded(call.arguments, earlier)
+        done = reasons.twin_of(call, self._same_tool(reasons.effects(self.history)))
         if done is None:
             return self._finish(call, Call.Status.FAILED, "The service has since refused the earlier call.")
-        if in_doubt:
+        if done.status in reasons.UNCERTAIN:
             done.result = {}
             self._finish(done, Call.Status.SUCCEEDED, f"{request.answered_by} confirmed that it went through.")
         call.arguments, call.result = done.arguments, done.result
@@ -206,7 +203,7 @@ class _Gate:
         tried = [each for each in same_tool if each in earlier or each.status == Call.Status.FAILED]
         why: dict[str, str] = {}
         if not self.tool.read_only:
-            why |= reasons.repeat_reasons(call.arguments, self._same_tool(earlier), safe)
+            why |= reasons.repeat_reasons(call, self._same_tool(earlier), safe)
             # The same key lets a service drop the repeat. Only a person's "do it twice" gets a new one.
             twin = next((each for each in reversed(tried) if reasons.same(each.arguments, call.arguments)), None)
             if twin is not None and (safe or twin.status != Call.Status.SUCCEEDED):
@@ -223,7 +220,7 @@ class _Gate:
         request = call.request
         if request is None or request.status != Request.Status.APPROVED or request.policy != live.policy.stored():
             return False
-        repeats = REPEATS & why.keys()
+        repeats = reasons.DOUBTS & why.keys()
         spent = any(each.request_id == request.id and each.status in reasons.UNCERTAIN for each in self.history)
         return reasons.same(request.arguments, call.arguments) and not (
             repeats - request.reasons.keys() or (repeats and spent)

@@ -8,8 +8,13 @@ from agents.engine.history import as_records
 from agents.expressions.compiling import ExpressionError, Scope, compiled
 from agents.grants import NEVER, Grant
 from agents.models import Call, Request
+from agents.models.requests import REPEATS
+from core import jsontext
 from core.jsontext import JsonObject
+from core.text import clip
 
+# The reasons that an approval covers for one sending only.
+DOUBTS = REPEATS | {"other_in_doubt"}
 UNCERTAIN = (Call.Status.STARTED, Call.Status.UNKNOWN)
 
 
@@ -34,22 +39,38 @@ def effects(calls: Sequence[Call]) -> list[Call]:
     ]
 
 
-def repeat_reasons(arguments: JsonObject, same_tool: Sequence[Call], safe: bool) -> Iterator[tuple[str, str]]:
-    # Whatever the arguments: after a time-out, a model tends to try again in other words. That would carry a new key,
-    # so even a tool that is safe to repeat would not drop it.
-    if any(call.status in UNCERTAIN and not (safe and same(call.arguments, arguments)) for call in same_tool):
-        yield (
-            "unknown_outcome",
-            "An earlier call to this tool on this case got no answer, and may have gone through. Check the other"
-            " system first. Approving sends this call; nothing else does.",
-        )
-    if not safe and twin_that_succeeded(arguments, same_tool):
-        yield "already_done", "This call already succeeded on this case. Approving does it a second time."
+def twin_of(call: Call, same_tool: Sequence[Call]) -> Call | None:
+    """The latest of these that is the same call, as it was asked for or as it ran."""
+    twins = (
+        each for each in reversed(same_tool) if same(each.arguments, call.arguments) or same(each.asked, call.asked)
+    )
+    return next(twins, None)
 
 
-def twin_that_succeeded(arguments: JsonObject, same_tool: Sequence[Call]) -> Call | None:
-    twins = (call for call in reversed(same_tool) if same(call.arguments, arguments) or same(call.asked, arguments))
-    return next((call for call in twins if call.status == Call.Status.SUCCEEDED), None)
+def _spelled(call: Call) -> str:
+    fields = (
+        f"{name} {value if isinstance(value, str) else jsontext.dumps(value)}" for name, value in call.arguments.items()
+    )
+    return clip(", ".join(fields), 300)
+
+
+def repeat_reasons(call: Call, same_tool: Sequence[Call], safe: bool) -> Iterator[tuple[str, str]]:
+    """Being safe to repeat covers only the very same arguments, since others go out with a new key."""
+    risky = [each for each in same_tool if not (safe and same(each.arguments, call.arguments))]
+    if (twin := twin_of(call, risky)) is not None:
+        ran_as = "" if same(twin.arguments, call.arguments) else f" (it was edited to: {_spelled(twin)})"
+        if twin.status in UNCERTAIN:
+            advice = "Check the other system first. Approving sends it again."
+            yield (
+                "unknown_outcome",
+                f"This call was sent before{ran_as} and got no answer, so it may have gone through. {advice}",
+            )
+        else:
+            yield "already_done", f"This call already succeeded on this case{ran_as}. Approving does it a second time."
+    # After a time-out, a model tends to try again in other words.
+    if others := [each for each in risky if each.status in UNCERTAIN and each is not twin]:
+        earlier = f"Another call to this tool ({_spelled(others[-1])}) got no answer, and may have gone through."
+        yield "other_in_doubt", f"{earlier} Check that this one does not do the same thing again."
 
 
 def rejection_reasons(grant: Grant, same_tool: Sequence[Call]) -> Iterator[tuple[str, str]]:

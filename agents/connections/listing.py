@@ -49,11 +49,10 @@ def _unedited(connection: Connection) -> QuerySet[Connection]:
 
 def store_tools(connection: Connection, tools: Tools) -> None:
     """A tool that was ever listed as writing stays so, or a server could switch its default approval off."""
-    for name, known in (known_tools(connection) or {}).items():
-        if name in tools and not known.read_only:
-            tools[name] = replace(tools[name], read_only=False)
-    connection.tools = _write(tools)
-    _unedited(connection).update(tools=connection.tools, tools_listed_at=Now())
+    writing = {*connection.writing_tools, *(name for name, tool in tools.items() if not tool.read_only)}
+    tools |= {name: replace(tools[name], read_only=False) for name in writing & tools.keys()}
+    connection.tools, connection.writing_tools = _write(tools), sorted(writing)
+    _unedited(connection).update(tools=connection.tools, writing_tools=connection.writing_tools, tools_listed_at=Now())
 
 
 def _fresh_list(connection: Connection) -> list[JsonObject] | None:

@@ -13,6 +13,8 @@ class Connection(WorkspaceRow):
     sealed_secret = models.TextField(default="")
     # What an MCP server last said that it offers. The other kinds' tools follow from their settings.
     tools = JsonTextField(null=True)
+    # The names of all that it has ever listed as writing.
+    writing_tools = JsonTextField(default=list)
     tools_listed_at = models.DateTimeField(null=True)
     # The latest slot given out under `calls_per_second`. It may lie ahead.
     last_turn_at = models.DateTimeField(null=True)

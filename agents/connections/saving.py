@@ -51,7 +51,7 @@ def save_connection(*, actor: Actor, slug: str, spec: ConnectionSpec) -> tuple[C
         _check_secret_may_stay(connection.settings, settings)
     # What one server called read-only says nothing about another's tool of the same name.
     if settings.get("url") != connection.settings.get("url"):
-        connection.tools = None
+        connection.tools, connection.writing_tools = None, []
     connection.settings, connection.tools_listed_at = settings, None
     connection.save()
     after = describe_connection(connection) | {"secret_changed": spec.secret is not None}

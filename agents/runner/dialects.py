@@ -42,12 +42,13 @@ class ToolCalls:
     def instructions(self, briefed: str) -> str:
         return briefed
 
-    def parameters(self, *, insist: bool) -> ModelRequestParameters:
+    def parameters(self) -> ModelRequestParameters:
         definitions = [
             ToolDefinition(name=name, description=tool.description, parameters_json_schema=tool.schema, strict=False)
             for name, tool in self.tools.items()
         ]
-        return ModelRequestParameters(function_tools=definitions, allow_text_output=not insist)
+        # A call is never forced: llama.cpp then keeps a model that writes text from ever stopping.
+        return ModelRequestParameters(function_tools=definitions)
 
     def words(self, reply: ModelResponse) -> str:
         return reply.text or ""
@@ -107,7 +108,7 @@ class Structured(ToolCalls):
         )
         return f"# Tools\n{tools}\n\n{briefed}\n{HOW_TO_REPLY}"
 
-    def parameters(self, *, insist: bool) -> ModelRequestParameters:
+    def parameters(self) -> ModelRequestParameters:
         actions = []
         definitions: dict[str, Any] = {}
         for name, tool in self.tools.items():

@@ -54,8 +54,7 @@ class _Conversation:
     async def run(self) -> None:
         most_steps, reminders = self.hold.setup.spec.max_steps or 0, 0
         for _ in range(most_steps):
-            # Small models write their calls as text. Once reminded, a model is made to call, where it can be.
-            step = self.journal.recall() or await self._ask_model(insist=reminders > 0)
+            step = self.journal.recall() or await self._ask_model()
             self.messages.append(reply := providers.load_reply(step.memo))
             if wishes := self.dialect.wishes(reply):
                 if await self._carry_out(wishes):
@@ -76,7 +75,7 @@ class _Conversation:
         )
         raise self._failure(Cause.STEP_LIMIT, reason)
 
-    async def _ask_model(self, *, insist: bool) -> Step:
+    async def _ask_model(self) -> Step:
         hold, most_time = self.hold, self.hold.setup.spec.max_time
         assert most_time is not None
         connection = await connection_of(hold, hold.setup.spec.connection or "")
@@ -86,7 +85,7 @@ class _Conversation:
             async with asyncio.timeout(most_time.total_seconds() - self.journal.worked):
                 with ending_on_trouble(hold, connection.slug):
                     await calling.wait_for_turn(connection)
-                reply = await providers.ask(hold, connection, self.messages, self.dialect.parameters(insist=insist))
+                reply = await providers.ask(hold, connection, self.messages, self.dialect.parameters())
         except TimeoutError:
             reason = (
                 f"The run worked for its {durations.spell(most_time)} and did not end the case. Read its transcript."

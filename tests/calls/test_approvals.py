@@ -302,7 +302,37 @@ def test_after_an_unknown_outcome_other_arguments_do_not_get_round_the_question(
 
     live.answer(live.open_request(case), "reject")
 
-    assert (live.open_request(case)["arguments"]["amount"], len(bank.credits)) == (20.01, 1)
+    request = live.open_request(case)
+    assert (request["arguments"]["amount"], len(bank.credits)) == (20.01, 1)
+    assert "(account AC, amount 20)" in request["reasons"][0]
+    live.answer(request, "done", status=400)
+
+
+def test_done_confirms_only_the_call_that_was_shown(live, model, bank, grant):
+    bank.connect(live, timeout="2s")
+    grant(approval="never")
+    bank.after_write = lambda: len(bank.credits) == 2 and model.released.wait(60)
+    model.says(credit(50, "A"), credit(70, "B"), credit(50, "A"), DONE)
+    case = live.add()
+    live.answer(live.open_request(case), "reject")
+    request = live.open_request(case)
+
+    live.answer(request, "done")
+
+    live.wait_for(case)
+    statuses = [each["status"] for each in live.get(f"/runs/{request['run']}")["calls"]]
+    assert statuses == ["succeeded", "unknown", "rejected", "skipped"]
+
+
+@pytest.mark.parametrize("safe", [False, True])
+def test_asking_again_for_what_was_paid_after_an_edit_is_called_a_repeat(live, model, bank, grant, safe):
+    grant(approval=OVER_200, pin={"account": "AC"}, safe_to_repeat=safe)
+    model.says(call("issue_credit", amount=900), call("issue_credit", amount=900), DONE)
+    case = live.add()
+
+    live.answer(live.open_request(case), "approve", arguments={"amount": 450})
+
+    assert "already succeeded on this case (it was edited to: amount 450" in live.open_request(case)["reasons"][0]
 
 
 def test_a_tool_that_is_safe_to_repeat_is_resent_with_the_same_key_and_one_approval(live, model, bank, grant):

@@ -8,6 +8,7 @@ from agents.connections.secrets import unseal
 from core import jsontext
 from tests.connections.calls import stored
 from tests.support.browser import client_of, words
+from tests.support.forms import send
 
 BILLING = Path(__file__).with_name("billing.yaml").read_bytes()
 
@@ -120,3 +121,12 @@ def test_only_admins_test_or_change_a_connection(acme, erp):
     assert "Test connection" not in builder.get("/w/acme/connections/erp/").text
     for path, action in (("", "test"), ("edit/", "save"), ("operation/", "save"), ("openapi/", "pick")):
         assert builder.post(f"/w/acme/connections/erp/{path}", {"action": action}).status_code == 403
+
+
+def test_an_old_tab_does_not_undo_a_later_change(owner, erp):
+    path = "/w/acme/connections/erp/edit/"
+    old_tab = owner.get(path)
+    send(owner, path, "save", {"connection.calls_per_second": "2"})
+
+    assert "since you opened it" in words(send(owner, path, "save", opened=old_tab))
+    assert stored("erp").settings["calls_per_second"] == 2

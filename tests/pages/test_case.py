@@ -32,7 +32,7 @@ def test_data_keeps_its_digits_order_and_awkward_names(desk, owner):
     )
     [case] = desk.post("/queues/tickets/cases", content=f'{{"title": "T", "data": {data}}}')["cases"]
     page = page_of(owner, case["id"])
-    assert "id9007199254740993fee10.50tiny0.00000010e1E5itemskeys007noNo" in words(page)
+    assert "id9007199254740993fee10.50tiny0.00000010e1E5 (100,000)itemskeys007noNo" in words(page)
     assert '<th scope="col">keys</th>' in page.text
 
 

@@ -237,3 +237,11 @@ def test_a_paused_agent_says_why_until_it_is_resumed(desk, owner):
     assert "The bank is down." in words(send(owner, agent, "pause", {"reason": "The bank is down."}))
     assert "Paused" in words(owner.get("/w/acme/"))
     assert "Paused" not in words(send(owner, agent, "resume"))
+
+
+def test_publishing_does_not_undo_what_was_published_after_the_changes_were_shown(acme, desk, owner):
+    reviewed = send(owner, EDIT, "save", {"agent.name": "Renamed"})
+    acme.apply("agents: {helpdesk: {kind: worker, concurrency: 1}}")
+
+    assert "has just published" in words(send(owner, CHANGES, "publish", opened=reviewed))
+    assert acme.get("/agents/helpdesk")["concurrency"] == 1

@@ -7,6 +7,7 @@ from core import jsontext
 from tests.support.asking import open_desk
 from tests.support.browser import client_of, words
 from tests.support.database import let_pass, pretend_up_for
+from tests.support.forms import send
 
 WORK = "/w/acme/agents/clerks/work/"
 RECEIPT = {"new_name": "receipt", "new_value": "R-1"}
@@ -129,3 +130,20 @@ def test_a_heartbeat_keeps_the_claim_and_an_idle_one_is_released(acme, owner, ca
     assert "released while you were idle" in words(reply)
     assert "Typed too late" in reply.text
     assert acme.case(case)["status"] == "pending"
+
+
+def test_an_old_tab_does_not_undo_what_was_saved_in_another(acme, case, owner, taken):
+    old_tab = owner.get(taken)
+    city = next(slot.name for slot in Editor({"city": ""}, {}).slots)
+    send(owner, taken, "work", {city: "Bonn", "then": "save"})
+
+    reply = send(owner, taken, "work", {"note": "Only a note", "then": "save"}, opened=old_tab)
+
+    assert ("changed in another tab" in words(reply), acme.case(case)["data"]["city"]) == (True, "Bonn")
+
+
+@pytest.mark.parametrize(("typed", "stored"), [("250", 250), ("007", "007"), ("soon", "soon")])
+def test_a_plain_number_typed_into_an_empty_field_is_a_number(typed, stored):
+    [slot] = Editor({"amount": None}, {}).slots
+
+    assert Editor({"amount": None}, {slot.name: typed}).changes() == {"amount": stored}

@@ -109,7 +109,6 @@ def test_a_model_that_calls_nothing_is_reminded_then_failed_with_its_transcript_
 
     assert (case["status"], case["cause"]) == ("failed", "no_ending")
     assert "All done" in case["reason"]
-    assert [heard.body["tool_choice"] for heard in model.heard] == ["auto", "required", "required"]
     run = last_run(live, case)
     assert [step["kind"] for step in run["transcript"]] == [
         "briefing",

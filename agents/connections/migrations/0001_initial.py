@@ -24,6 +24,7 @@ class Migration(migrations.Migration):
                 ("settings", core.fields.JsonTextField()),
                 ("sealed_secret", models.TextField(default="")),
                 ("tools", core.fields.JsonTextField(null=True)),
+                ("writing_tools", core.fields.JsonTextField(default=list)),
                 ("tools_listed_at", models.DateTimeField(null=True)),
                 ("last_turn_at", models.DateTimeField(null=True)),
                 (

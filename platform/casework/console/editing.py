@@ -1,7 +1,6 @@
 """Data as inputs, one for each plain value at any depth. What is left alone stays exactly as it was."""
 
 import copy
-import hashlib
 import re
 from collections.abc import Collection, Iterator, Mapping
 from contextlib import contextmanager, suppress
@@ -10,6 +9,7 @@ from decimal import Decimal
 from itertools import islice
 from typing import Any
 
+from casework.console.forms import fingerprint
 from casework.console.values import Path
 from core import jsontext
 from core.errors import Invalid, Problem
@@ -19,6 +19,7 @@ from core.validation import spell_path
 MOST_INPUTS = 200
 MOST_REFERENCES = 8
 LINE_CHARS = 70
+_PLAIN_NUMBER = re.compile(r"-?(0|[1-9][0-9]{0,30})(\.[0-9]+)?")
 
 
 def _as_typed(value: Any) -> str:
@@ -40,7 +41,7 @@ class Slot:
 
     @property
     def name(self) -> str:
-        return "field-" + hashlib.blake2b(jsontext.encode(self.path), digest_size=8).hexdigest()
+        return "field-" + fingerprint(self.path)
 
     @property
     def label(self) -> str:
@@ -78,7 +79,9 @@ class Slot:
         if self.text in self._options:
             return self._options[self.text]
         if self.kind == "string":
-            return self.text
+            # With neither a value nor a schema to go by, a plain number is taken for one. 007 stays text.
+            is_number = self.value is None and not self.types and _PLAIN_NUMBER.fullmatch(self.text)
+            return jsontext.loads(self.text) if is_number else self.text
         if not self.text.strip() and ("null" in self.types or not self.types):
             return None
         with suppress(ValueError):

@@ -1,9 +1,11 @@
 """Forms carry what was typed and show refusals. The checking is the action's."""
 
+import hashlib
 from typing import Any, ClassVar
 
 from django import forms
 
+from core import jsontext
 from core.errors import Problem
 from workspaces.roles import Permission
 
@@ -16,6 +18,11 @@ class Text(forms.CharField):
 
     def to_python(self, value: Any) -> str:
         return (super().to_python(value) or "").replace("\r\n", "\n")
+
+
+def fingerprint(shown: object) -> str:
+    """Sent back by a form, to tell whether what it was drawn from has changed since."""
+    return hashlib.blake2b(jsontext.encode(shown), digest_size=8).hexdigest()
 
 
 class ActionForm(forms.Form):

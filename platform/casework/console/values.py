@@ -3,6 +3,7 @@
 Drawn here and not by templates, which would format numbers and take a field named "items" for a method.
 """
 
+import re
 from collections.abc import Iterable
 from dataclasses import dataclass
 from itertools import islice
@@ -16,6 +17,8 @@ from core.errors import NotFound
 from core.text import clip
 
 Path = tuple[str | int, ...]
+PLAIN_DIGITS = 40
+_UNSEEN = re.compile("[\u200b\u202a-\u202e\u2060-\u2069\ufeff\U000e0000-\U000e007f]")
 
 NAME_CHARS = 200
 COLUMNS = 12
@@ -76,6 +79,17 @@ def _columns(rows: list[Any]) -> list[str]:
     return columns if len(columns) <= COLUMNS else []
 
 
+def _visible(text: str) -> str:
+    """Marks for what would hide in a value or turn it round, so that an approver sees what is sent."""
+    return _UNSEEN.sub(lambda found: f"⟨U+{ord(found[0]):04X}⟩", text)
+
+
+def _number(number: Any) -> str:
+    """9e5 is easy to take for a small amount."""
+    spelled = str(number)
+    return f"{spelled} ({number:,f})" if "e" in spelled.lower() and abs(number.adjusted()) < PLAIN_DIGITS else spelled
+
+
 class Drawing:
     """One value. What there is no room for links to `url`, which pages through any part of it."""
 
@@ -89,7 +103,7 @@ class Drawing:
         if value is None or isinstance(value, bool):
             return _word({None: "None", True: "Yes", False: "No"}[value])
         if not isinstance(value, str | dict | list):
-            return format_html('<span class="value-number">{}</span>', str(value))
+            return format_html('<span class="value-number">{}</span>', _number(value))
         if not value:
             return _word("Empty")
         if isinstance(value, str):
@@ -108,7 +122,7 @@ class Drawing:
                 break
             drawn.append(self._entry(name, inner, (*path, name), columns, depth + 1))
         if columns:
-            heads = format_html_join("", '<th scope="col">{}</th>', ([_spell(name)] for name in columns))
+            heads = format_html_join("", '<th scope="col">{}</th>', ([_visible(_spell(name))] for name in columns))
             frame = (
                 '<div class="value-table" tabindex="0"><table><thead><tr>{}</tr></thead><tbody>{}</tbody></table></div>'
             )
@@ -121,12 +135,14 @@ class Drawing:
 
     def _entry(self, name: str | int, value: Any, path: Path, columns: list[str], depth: int) -> SafeString:
         if not columns:
-            return format_html("<div><dt>{}</dt><dd>{}</dd></div>", _spell(name), self.draw(value, path, depth=depth))
+            return format_html(
+                "<div><dt>{}</dt><dd>{}</dd></div>", _visible(_spell(name)), self.draw(value, path, depth=depth)
+            )
         cells = ([self.draw(value[each], (*path, each), depth=depth + 1) if each in value else ""] for each in columns)
         return format_html("<tr>{}</tr>", format_html_join("", "<td>{}</td>", cells))
 
     def _text(self, text: str, path: Path) -> SafeString:
-        html = format_html('<bdi class="value-text">{}</bdi>', clip(text, self.room.characters))
+        html = format_html('<bdi class="value-text">{}</bdi>', _visible(clip(text, self.room.characters)))
         return (
             html + self._link(f"Show all {len(text):,} characters", path) if len(text) > self.room.characters else html
         )

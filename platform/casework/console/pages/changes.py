@@ -11,6 +11,7 @@ from casework.console.editor.comparing import Part, changed_fields, changed_line
 from casework.console.editor.rewording import for_the_editor
 from casework.console.forms import ActionForm
 from casework.console.pages.agent import Choice, Number, RevisionPage
+from core import db
 from core.errors import Problem
 from core.jsontext import JsonObject
 from workspaces.roles import Permission
@@ -24,6 +25,8 @@ class RevisionForm(ActionForm):
     permission = Permission.BUILD
 
     seen = forms.UUIDField()
+    # The revision that was live when the changes were shown.
+    live = forms.UUIDField(required=False)
     replace_trigger = forms.BooleanField(required=False)
 
     may_replace_trigger = False
@@ -70,9 +73,12 @@ class ChangesPage(RevisionPage):
         """Whichever was sent: after someone else's change, the page may now offer the other."""
         return next((self.forms[name] for name in ("publish", "roll_back") if self.forms[name].is_bound), None)
 
+    @db.atomic
     def on_publish(self, form: RevisionForm) -> str:
+        given = dict(form.cleaned_data)
+        drafts.refuse_if_published_since(actor=self.actor, agent=self.agent, live=given.pop("live"))
         # This page shows the diff against what is live, and says so if that is newer than the draft.
-        drafts.publish_draft(actor=self.actor, agent=self.agent, force=True, **form.cleaned_data)
+        drafts.publish_draft(actor=self.actor, agent=self.agent, force=True, **given)
         messages.success(self.request, "Published. Runs that start from now on use it.")
         return self.url("agent", self.agent.slug)
 
@@ -81,7 +87,9 @@ class ChangesPage(RevisionPage):
         messages.success(self.request, "The draft is discarded.")
         return self.url("agent", self.agent.slug) if self.agent.live_revision_id else self.url("home")
 
+    @db.atomic
     def on_roll_back(self, form: RevisionForm) -> str:
+        drafts.refuse_if_published_since(actor=self.actor, agent=self.agent, live=form.cleaned_data["live"])
         number, replace_trigger = self.revision.number, form.cleaned_data["replace_trigger"]
         drafts.roll_back(actor=self.actor, agent=self.agent, number=number, replace_trigger=replace_trigger)
         messages.success(self.request, f"Rolled back: the set-up of revision {number} is live again.")

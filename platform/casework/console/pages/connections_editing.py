@@ -9,12 +9,12 @@ from agents.connections.models import Connection
 from agents.connections.specs import DEFAULT_URLS, SMTP_PORTS, parse_connection
 from casework.console.editor.drawing import Drawing
 from casework.console.editor.nodes import Node
-from casework.console.forms import Text
+from casework.console.forms import Text, fingerprint
 from casework.console.page import Page
 from casework.console.pages.connections import ConnectForm
 from casework.console.pages.connections_controls import KINDS, Kind
 from core import db
-from core.errors import Invalid, NotFound, Problem
+from core.errors import Conflict, Invalid, NotFound, Problem
 from core.jsontext import JsonObject
 from workspaces.actor import Actor
 
@@ -36,6 +36,8 @@ class SettingsForm(ConnectForm):
     def refuse(self, problem: Problem) -> None:
         if own := {name: problem.errors[name] for name in OWN_FIELDS if name in problem.errors}:
             super().refuse(Invalid(own))
+        elif not problem.errors:
+            super().refuse(problem)
 
 
 class SettingsPage(Page):
@@ -77,6 +79,10 @@ class SettingsPage(Page):
             for section, names in sections.items()
         }
 
+    @property
+    def seen(self) -> str:
+        return self.request.POST.get("seen") or fingerprint(self.connection and self.connection.settings)
+
     def on_save(self, form: SettingsForm) -> str:
         typed = form.cleaned_data
         slug = self.connection.slug if self.connection else typed["slug"]
@@ -87,6 +93,8 @@ class SettingsPage(Page):
         def change(stored: Connection | None) -> JsonObject:
             if stored and not self.connection:
                 raise Invalid.field("slug", f'There is already a connection "{slug}". Choose another slug.')
+            if stored and self.seen != fingerprint(stored.settings):
+                raise Conflict("Someone has changed this connection since you opened it. Open it again to see how.")
             return body | ({"operations": stored.settings["operations"]} if stored and stored.kind == "http" else {})
 
         try:

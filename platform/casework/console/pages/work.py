@@ -17,7 +17,7 @@ from agents.specs import ENDINGS, Kind
 from casework.console.background import Background
 from casework.console.checklist import Line, checklist
 from casework.console.editing import Editor
-from casework.console.forms import ActionForm, Text
+from casework.console.forms import ActionForm, Text, fingerprint
 from casework.console.live.outdated import Outdated
 from casework.console.live.regions import Region
 from casework.console.page import Page
@@ -54,6 +54,7 @@ class WorkForm(ClaimForm):
     )
     # Which button was pressed: "save", "next" or none.
     then = Text()
+    seen = Text()
 
 
 class WorkPage(Page):
@@ -101,7 +102,16 @@ class WorkPage(Page):
 
     @cached_property
     def editor(self) -> Editor:
-        return Editor(self.background.content.data, self.request.POST)
+        # Inputs that were drawn from older data would undo what has been saved since.
+        return Editor(self.background.content.data, {} if self.is_stale else self.request.POST)
+
+    @cached_property
+    def seen(self) -> str:
+        return fingerprint(self.background.content.data)
+
+    @property
+    def is_stale(self) -> bool:
+        return self.request.POST.get("seen", self.seen) != self.seen
 
     @cached_property
     def checklist(self) -> list[Line]:
@@ -129,6 +139,8 @@ class WorkPage(Page):
         return self.request.path
 
     def on_work(self, form: WorkForm) -> str:
+        if self.is_stale:
+            raise Problem("The fields were changed in another tab, so nothing was saved. They show as they are now.")
         given = form.filled()
         with self.editor.showing_faults():
             update = {"data": self.editor.changes() | self._new_field(given), "note": given.get("note")}
