@@ -68,8 +68,7 @@ def test_a_viewer_reads_everything_and_changes_nothing(acme, call):
     viewer = acme.teammate("viewer")
 
     for method, route in CALLS:
-        allowed = method == "GET" or route == "notices/read"
-        assert call(viewer, method, route).status_code == (200 if allowed else 403), (method, route)
+        assert call(viewer, method, route).status_code == (200 if method == "GET" else 403), (method, route)
 
 
 def test_another_tenants_things_are_not_found(outsider, call):
