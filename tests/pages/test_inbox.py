@@ -112,7 +112,10 @@ def test_an_edit_keeps_types_digits_and_order(acme, owner):
 
 def test_the_tools_schema_types_and_checks_an_edit(acme, owner):
     days = {"anyOf": [{"$ref": "#/$defs/days"}, {"type": "null"}]}
-    schema = {"$defs": {"days": {"type": "integer", "maximum": 30}}, "properties": {"days": days, "account": {}, "amount": {}}}
+    schema = {
+        "$defs": {"days": {"type": "integer", "maximum": 30}},
+        "properties": {"days": days, "account": {}, "amount": {}},
+    }
     request = ask_for(acme, '{"account":"A-1","amount":20}', schema=schema, pinned=["account"])
 
     for typed, fault in (({"amount": "1,5"}, "Write a number"), ({"days": "31"}, "Use at most 30.")):
