@@ -15,8 +15,8 @@ from agents.connections.prices import has_price
 from agents.connections.saving import save_connection
 from agents.engine.settling import Settlement
 from agents.engine.state import Hold
-from agents.models import Agent, Step, Usage
-from agents.setups import setup_of
+from agents.models import Step, Usage
+from agents.reach import downstream, live_specs
 from agents.specs import Kind
 from core import clock, db
 from core.errors import Invalid
@@ -94,16 +94,13 @@ def unpriced_caps(workspace: Workspace) -> Iterator[tuple[str | None, str]]:
     capped = list(Queue.objects.filter(workspace=workspace, max_cost__isnull=False).values_list("slug", flat=True))
     if workspace.monthly_cost is None and not capped:
         return
-    revisions = Agent.objects.filter(workspace=workspace).exclude(live_revision=None)
-    specs = {setup.slug: setup.spec for setup in map(setup_of, revisions.values_list("live_revision_id", flat=True))}
+    specs = live_specs(workspace.id)
     unpriced = {
         each.slug for each in Connection.objects.filter(workspace=workspace, kind=Kind.MODEL) if not has_price(each)
     }
     reach: dict[str | None, list[str]] = {None: list(specs)} if workspace.monthly_cost is not None else {}
     for queue in capped:
-        reach[queue] = reached = [slug for slug, spec in specs.items() if queue in spec.consumes]
-        for slug in reached:
-            reached += [target for target in specs[slug].hands_over_to if target not in reached]
+        reach[queue] = downstream([slug for slug, spec in specs.items() if queue in spec.consumes], specs)
     for cap, reached in reach.items():
         for slug in reached:
             if specs[slug].connection in unpriced:

@@ -1,7 +1,7 @@
 """Cases, events and runs as the API shows them and agents read them."""
 
 from collections import defaultdict
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from decimal import Decimal
 from uuid import UUID
 
@@ -9,16 +9,25 @@ from agents.engine.state import CaseState
 from agents.models import Agent, Call, Revision, Run, Step
 from agents.setups import agent_slug, queue_slug, setup_of
 from core.jsontext import JsonObject, trimmed
-from queues.models import Case, CaseContent, Event
+from queues.models import Case, CaseContent, Event, Queue
 from queues.vocabulary import EventType, Priority
+from workspaces.actor import Actor
 
 NOTES_SHOWN = 50
 
 
-def describe_cases(cases: Sequence[Case | CaseState]) -> list[JsonObject]:
+def _hidden(viewer: Actor | None, case_ids: Collection[UUID]) -> set[UUID]:
+    if viewer is None or not case_ids or not (barred := viewer.barred(Queue)):
+        return set()
+    return set(Case.objects.filter(id__in=case_ids, queue_id__in=barred).values_list("id", flat=True))
+
+
+def describe_cases(cases: Sequence[Case | CaseState], viewer: Actor | None) -> list[JsonObject]:
+    """`viewer` is None for an agent's own reading."""
     rows = CaseContent.objects.filter(case_id__in=[case.id for case in cases])
     fields = ("case_id", "title", "data", "key", "labels", "parent_id", "correlation_id")
     contents = {row.case_id: row for row in rows.values_list(*fields, named=True)}
+    hidden = _hidden(viewer, {content.parent_id for content in contents.values() if content.parent_id})
     described = []
     for case in cases:
         content = contents[case.id]
@@ -42,7 +51,7 @@ def describe_cases(cases: Sequence[Case | CaseState]) -> list[JsonObject]:
                 "postpones": case.postpones,
                 "handovers": case.handovers,
                 "sender": agent_slug(case.senders[-1]) if case.senders else None,
-                "parent": content.parent_id,
+                "parent": None if content.parent_id in hidden else content.parent_id,
                 "correlation_id": content.correlation_id,
                 "due_at": case.due_at,
                 "created_at": case.created_at,
@@ -53,8 +62,28 @@ def describe_cases(cases: Sequence[Case | CaseState]) -> list[JsonObject]:
     return described
 
 
-def describe_case(case: Case | CaseState) -> JsonObject:
-    return describe_cases([case])[0]
+def describe_case(case: Case | CaseState, viewer: Actor | None) -> JsonObject:
+    return describe_cases([case], viewer)[0]
+
+
+def as_seen_by(viewer: Actor, events: Iterable[Event]) -> list[Event]:
+    """With all that they say of relatives in restricted queues taken out."""
+    events = list(events)
+    if not (barred := set(map(queue_slug, viewer.barred(Queue)))):
+        return events
+    born = [event for event in events if event.type == EventType.CREATED and "parent" in event.detail]
+    hidden = _hidden(viewer, [UUID(event.detail["parent"]) for event in born])
+    for event in born:
+        if UUID(event.detail["parent"]) in hidden:
+            event.detail, event.run_id = {}, None
+    for event in events:
+        if event.type == EventType.RUN_ADDED_CASES:
+            event.detail = {"cases": [case for case in event.detail["cases"] if case["queue"] not in barred]}
+    return events
+
+
+def describe_events(events: Iterable[Event], viewer: Actor) -> list[JsonObject]:
+    return [describe_event(event) for event in as_seen_by(viewer, events)]
 
 
 def describe_event(event: Event) -> JsonObject:
@@ -98,10 +127,17 @@ def describe_call(call: Call) -> JsonObject:
     return described | {"error": call.error or None, "request": call.request_id, "at": call.created_at}
 
 
-def describe_run(run: Run) -> JsonObject:
+def may_read_transcript(viewer: Actor, run: Run) -> bool:
+    """An agent can look into every queue that it is assigned to, and its transcript holds what it saw."""
+    spec = setup_of(run.revision_id).spec
+    return {*spec.consumes, *spec.adds_to}.isdisjoint(map(queue_slug, viewer.barred(Queue)))
+
+
+def describe_run(run: Run, viewer: Actor) -> JsonObject:
     setup = setup_of(run.revision_id)
     steps = list(Step.objects.filter(run=run).order_by("number"))
     costs = [step.cost for step in steps if step.cost is not None]
+    shown = steps if may_read_transcript(viewer, run) else []
     return {
         "id": run.id,
         "case": run.case_id,
@@ -115,7 +151,7 @@ def describe_run(run: Run) -> JsonObject:
         "input_tokens": sum(step.input_tokens for step in steps),
         "output_tokens": sum(step.output_tokens for step in steps),
         "cost": trimmed(sum(costs, Decimal())) if costs else None,
-        "transcript": [{"kind": step.kind, "at": step.created_at} | step.content for step in steps],
+        "transcript": [{"kind": step.kind, "at": step.created_at} | step.content for step in shown],
         "calls": [describe_call(call) for call in run.calls.order_by("id")],
     }
 
@@ -123,6 +159,7 @@ def describe_run(run: Run) -> JsonObject:
 def describe_agent(agent: Agent) -> JsonObject:
     """Its live set-up. An agent that has only a draft has no revision."""
     state = {"name": agent.name, "paused": agent.paused_at is not None, "paused_reason": agent.paused_reason or None}
+    state["restricted"] = agent.restricted
     if agent.live_revision_id is None:
         return {"slug": agent.slug, "revision": None, "kind": agent.kind} | state
     setup = setup_of(agent.live_revision_id)

@@ -3,14 +3,14 @@ from typing import Annotated
 
 from pydantic import Field
 
-from agents.models import Document, Source
+from agents.models import Agent, Document, Source
 from core import db, jsontext, limits
-from core.errors import Conflict
+from core.errors import Conflict, Forbidden
 from core.jsontext import JsonObject
 from core.validation import FILLED, Input, Name
 from workspaces import audit
 from workspaces.actor import Actor
-from workspaces.roles import Permission
+from workspaces.roles import Level, Permission
 from workspaces.workspaces import name_from_slug
 
 
@@ -25,6 +25,13 @@ def describe_document(document: Document) -> JsonObject:
 
 def fingerprint(document: Document) -> str:
     return hashlib.sha256(jsontext.encode(describe_document(document))).hexdigest()
+
+
+def _require_its_readers(actor: Actor, slug: str) -> None:
+    """A document instructs every agent that reads it."""
+    others = Agent.objects.filter(id__in=actor.barred(Agent, Level.MANAGE)).exclude(live_revision=None)
+    if any(slug in spec.get("documents", ()) for spec in others.values_list("live_revision__spec", flat=True)):
+        raise Forbidden(f'An agent that you do not manage reads "{slug}", so only those who do can change it.')
 
 
 @db.atomic
@@ -43,6 +50,7 @@ def save_document(
     before = None if created else {"title": document.title, "text": document.text}
     if before == wanted:
         return "unchanged"
+    _require_its_readers(actor, slug)
     if seen is not None and not created and seen != fingerprint(document):
         raise Conflict("Someone has changed this document since you opened it.", code="document_changed")
     if (document.source, source) == (Source.EDITOR, Source.FILE) and not force:

@@ -5,15 +5,16 @@ from collections.abc import Iterable
 from uuid import UUID
 
 from agents.budgets import unpriced_caps
-from agents.checking import agent_faults
 from agents.models import Agent, Revision, Source
-from agents.publishing import CannotPublish, copy_settings, lock_set_up, publish_agents, store_revision, surroundings
+from agents.publishing import CannotPublish, copy_settings, lock_set_up, publish_agents, set_up_faults, store_revision
+from agents.reach import live_specs
 from agents.specs import AgentSpec
 from core import db
 from core.errors import Conflict, Invalid, NotFound
 from core.validation import Path, spell_path
 from workspaces import audit
 from workspaces.actor import Actor
+from workspaces.roles import Permission
 
 
 def _by_field(faults: Iterable[tuple[Path, str]]) -> dict[str, list[str]]:
@@ -36,9 +37,8 @@ def latest_of(agent: Agent) -> Revision:
 
 def draft_faults(actor: Actor, slug: str, spec: AgentSpec) -> dict[str, list[str]]:
     """What would stop this from being published, by field."""
-    revisions = actor.visible(Agent).exclude(live_revision=None).values_list("slug", "live_revision__spec")
-    live = {other: AgentSpec.model_validate(stored) for other, stored in revisions}
-    return _by_field(agent_faults(slug, spec, surroundings(actor, live | {slug: spec})))
+    faults = set_up_faults(actor, {slug: spec}, live_specs(actor.workspace.id))
+    return _by_field((path[1:], message) for path, message in faults)
 
 
 def _refuse_if_replaced(agent: Agent | None, seen: UUID | None) -> None:
@@ -50,11 +50,14 @@ def _refuse_if_replaced(agent: Agent | None, seen: UUID | None) -> None:
 def save_draft(*, actor: Actor, slug: str, spec: AgentSpec, seen: UUID | None = None) -> Revision:
     """A draft may still have faults. `seen` is the draft or live revision that the edit started from."""
     lock_set_up(actor)
-    agent = actor.visible(Agent).filter(slug=slug).first()
+    if agent := Agent.objects.filter(workspace=actor.workspace, slug=slug).first():
+        if agent.id in actor.barred(Agent):
+            raise Conflict(f'The slug "{slug}" is taken. Choose another.', code="slug_taken")
+        actor.require(Permission.BUILD, agent)
     _refuse_if_replaced(agent, seen)
     agent = agent or Agent(workspace=actor.workspace, slug=slug)
     if agent.live_revision_id is None:
-        copy_settings(agent, spec)
+        copy_settings(actor, agent, spec)
     agent.revisions.filter(published_at=None).delete()
     audit.record(actor, "agent.drafted", agent.id, slug, after=spec.stored())
     return store_revision(actor, agent, spec, Source.EDITOR, draft=True)
@@ -78,7 +81,7 @@ def _existing_draft(agent: Agent) -> Revision:
 @db.atomic
 def discard_draft(*, actor: Actor, agent: Agent, seen: UUID | None = None) -> None:
     """An agent that was never published goes with its draft."""
-    lock_set_up(actor)
+    lock_set_up(actor, agent)
     agent = actor.find(Agent, id=agent.id)
     draft = _existing_draft(agent)
     _refuse_if_replaced(agent, seen)
@@ -103,7 +106,7 @@ def _publish(actor: Actor, agent: Agent, revision: Revision, replace_trigger: bo
 def publish_draft(
     *, actor: Actor, agent: Agent, seen: UUID | None = None, replace_trigger: bool = False, force: bool = False
 ) -> None:
-    lock_set_up(actor)
+    lock_set_up(actor, agent)
     agent = actor.find(Agent, id=agent.id)
     draft = _existing_draft(agent)
     _refuse_if_replaced(agent, seen)
@@ -117,7 +120,7 @@ def publish_draft(
 @db.atomic
 def roll_back(*, actor: Actor, agent: Agent, number: int, replace_trigger: bool = False) -> None:
     """Publish an earlier revision's set-up again, as a new revision."""
-    lock_set_up(actor)
+    lock_set_up(actor, agent)
     revision = actor.visible(Revision).filter(agent=agent, number=number, published_at__isnull=False).first()
     if revision is None:
         raise NotFound(f"{agent.slug} has no revision {number}.")

@@ -13,7 +13,9 @@ from workspaces.roles import Permission
 
 
 def may_take(actor: Actor, agent: Agent) -> bool:
-    if agent.kind != Kind.PEOPLE or not (agent.live_revision_id and actor.membership and actor.may(Permission.WORK)):
+    if agent.kind != Kind.PEOPLE or not (
+        agent.live_revision_id and actor.membership and actor.may(Permission.WORK, agent)
+    ):
         return False
     team = setup_of(agent.live_revision_id).spec.team
     return team is None or TeamMember.objects.filter(membership=actor.membership, team__slug=team).exists()
@@ -28,5 +30,5 @@ def take_next(*, actor: Actor, agent: Agent) -> Hold | None:
         raise Forbidden(f"Only the team of {agent.name} takes its cases.", code="not_in_team")
     if run := Run.objects.filter(agent=agent, status=RunStatus.RUNNING, user_id=actor.user_id).first():
         return Hold.of(run, actor)
-    batch = claiming.claim(agent_id=agent.id, kinds=[Kind.PEOPLE], limit=1, person=actor)
+    batch = claiming.claim(agent_id=agent.id, kinds=[Kind.PEOPLE], limit=1, by=actor)
     return next(iter(batch.holds()), None) if batch else None

@@ -9,6 +9,7 @@ from agents.checking import Faults, Surroundings, agent_faults
 from agents.connections.models import Connection
 from agents.engine.ledger import announce_lanes
 from agents.models import Agent, Assignment, Document, Revision, Run, Source
+from agents.reach import access_faults, live_specs
 from agents.requests.reconsidering import reconsider_requests
 from agents.specs import DISPATCHED, AgentSpec
 from core import db, jsontext
@@ -20,7 +21,9 @@ from queues.models import Queue
 from workspaces import audit
 from workspaces.actor import Actor
 from workspaces.models import Team, Workspace
+from workspaces.quotas import check_quota
 from workspaces.roles import Permission
+from workspaces.sharing import share_with_creator
 from workspaces.workspaces import name_from_slug
 
 
@@ -33,9 +36,9 @@ class CannotPublish(Exception):
         self.conflict = conflict
 
 
-def lock_set_up(actor: Actor) -> None:
+def lock_set_up(actor: Actor, *agents: Agent) -> None:
     """One change to a workspace's wiring at a time, so that what was checked is what gets stored."""
-    actor.require(Permission.BUILD)
+    actor.require(Permission.BUILD, *agents)
     Workspace.objects.select_for_update(no_key=True).get(id=actor.workspace.id)
 
 
@@ -49,11 +52,10 @@ def publish_agents(
     A file overwrites what was last published from the editor only with `force`.
     """
     lock_set_up(actor)
-    agents = {agent.slug: agent for agent in actor.visible(Agent).select_related("live_revision")}
-    live = {slug: AgentSpec.model_validate(a.live_revision.spec) for slug, a in agents.items() if a.live_revision}
-    queues = {queue.slug: queue for queue in actor.visible(Queue)}
-    around = surroundings(actor, live | dict(specs))
-    faults = [((slug, *path), text) for slug in specs for path, text in agent_faults(slug, specs[slug], around)]
+    agents = {a.slug: a for a in Agent.objects.filter(workspace=actor.workspace).select_related("live_revision")}
+    live = live_specs(actor.workspace.id)
+    queues = {queue.slug: queue for queue in Queue.objects.filter(workspace=actor.workspace)}
+    faults = list(set_up_faults(actor, specs, live))
     if faults := faults or [
         fault for slug in specs if slug in live for fault in _kind_change(agents[slug], specs[slug])
     ]:
@@ -89,7 +91,18 @@ def publish_agents(
     return outcomes
 
 
-def surroundings(actor: Actor, specs: Mapping[str, AgentSpec]) -> Surroundings:
+def set_up_faults(actor: Actor, specs: Mapping[str, AgentSpec], live: Mapping[str, AgentSpec]) -> Faults:
+    """What would stop the actor from publishing these together. Each path starts with its agent's slug."""
+    wanted = {**live, **specs}
+    hidden = set(Agent.objects.filter(id__in=actor.barred(Agent)).values_list("slug", flat=True))
+    around = _surroundings(actor, {slug: spec for slug, spec in wanted.items() if slug not in hidden})
+    for slug, spec in specs.items():
+        changes = slug in hidden or _outcome(live.get(slug), spec) != "unchanged"
+        refused = list(access_faults(actor, slug, live, wanted)) if changes else []
+        yield from (((slug, *path), text) for path, text in refused or agent_faults(slug, spec, around))
+
+
+def _surroundings(actor: Actor, specs: Mapping[str, AgentSpec]) -> Surroundings:
     named: list[QuerySet[Any]] = [actor.visible(Queue), actor.visible(Document), actor.visible(Team)]
     queues, documents, teams = (set(rows.values_list("slug", flat=True)) for rows in named)
     connections = {connection.slug: connection for connection in actor.visible(Connection)}
@@ -151,16 +164,20 @@ def store_revision(actor: Actor, agent: Agent, spec: AgentSpec, source: Source, 
     )
 
 
-def copy_settings(agent: Agent, spec: AgentSpec) -> None:
+def copy_settings(actor: Actor, agent: Agent, spec: AgentSpec) -> None:
     assert spec.concurrency
+    new = agent._state.adding
     agent.name, agent.kind, agent.concurrency = spec.name or name_from_slug(agent.slug), spec.kind, spec.concurrency
-    agent.save(update_fields=None if agent._state.adding else ["name", "kind", "concurrency"])
+    agent.save(update_fields=None if new else ["name", "kind", "concurrency"])
+    if new:
+        check_quota(actor.workspace, "agents", Agent)
+        share_with_creator(actor, agent)
 
 
 def _add_revision(actor: Actor, agent: Agent | None, slug: str, spec: AgentSpec, source: Source) -> Agent:
     agent = agent or Agent(workspace=actor.workspace, slug=slug)
     before = agent.live_revision.spec if agent.live_revision else None
-    copy_settings(agent, spec)
+    copy_settings(actor, agent, spec)
     agent.live_revision = store_revision(actor, agent, spec, source, draft=False)
     agent.save(update_fields=["live_revision"])
     audit.record(actor, "agent.published", agent.id, slug, before=before, after=spec.stored())

@@ -33,7 +33,7 @@ def _require_outside(slug: str, kind: str) -> None:
         raise Conflict(f"{slug} is a {kind} agent, which Casework runs itself.", code="not_a_worker")
 
 
-def _describe(holds: Sequence[Hold]) -> list[JsonObject]:
+def _describe(actor: Actor, holds: Sequence[Hold]) -> list[JsonObject]:
     cases = Case.objects.in_bulk([hold.case_id for hold in holds])
     notes = notes_on([case.id for case in cases.values() if case.version > 2])
     asked = defaultdict(list)
@@ -49,7 +49,7 @@ def _describe(holds: Sequence[Hold]) -> list[JsonObject]:
             "revision": hold.setup.number,
             "lease_expires_at": expiries[hold.run_id],
         }
-        for hold, case in zip(holds, describe_cases([cases[hold.case_id] for hold in holds]), strict=True)
+        for hold, case in zip(holds, describe_cases([cases[hold.case_id] for hold in holds], actor), strict=True)
     ]
 
 
@@ -59,9 +59,9 @@ def claim_runs(*, actor: Actor, agent: Agent, limit: int) -> list[JsonObject]:
     _require_outside(agent.slug, agent.kind)
     if agent.kind == Kind.PEOPLE:
         hold = people.take_next(actor=actor, agent=agent)
-        return _describe([hold] if hold else [])
-    batch = claiming.claim(agent_id=agent.id, kinds=[Kind.WORKER], limit=limit)
-    return _describe(batch.holds() if batch else [])
+        return _describe(actor, [hold] if hold else [])
+    batch = claiming.claim(agent_id=agent.id, kinds=[Kind.WORKER], limit=limit, by=actor)
+    return _describe(actor, batch.holds() if batch else [])
 
 
 def _hold(actor: Actor, run: Run) -> Hold:
@@ -73,8 +73,9 @@ def _hold(actor: Actor, run: Run) -> Hold:
 
 
 def hold_for(*, actor: Actor, run_id: UUID) -> Hold:
-    actor.require(Permission.WORK)
-    return _hold(actor, actor.find(Run, id=run_id))
+    run = actor.find(Run, Permission.WORK, id=run_id)
+    actor.require(Permission.WORK, run)
+    return _hold(actor, run)
 
 
 def heartbeat(*, actor: Actor, run_id: UUID) -> datetime:
@@ -107,26 +108,26 @@ def _digest(ending: Ending) -> str:
 def settle_runs(*, actor: Actor, endings: Sequence[tuple[UUID, Ending]]) -> list[JsonObject | Problem]:
     """For each run, in order: its case as the ending left it, or the refusal."""
     actor.require(Permission.WORK)
-    runs = actor.visible(Run).defer("receipt").in_bulk([run_id for run_id, _ in endings])
+    runs = actor.allowed(Run, Permission.WORK).defer("receipt").in_bulk([run_id for run_id, _ in endings])
     results: dict[int, JsonObject | Problem] = {}
     settlements: dict[int, settling.Settlement] = {}
     for place, (run_id, ending) in enumerate(endings):
         try:
             if run_id not in runs:
-                raise NotFound(f'There is no run "{run_id}" in this workspace.')
+                raise NotFound(f'There is no run "{run_id}" that you may work.')
             settlements[place] = settling.Settlement(_hold(actor, runs[run_id]), ending, digest=_digest(ending))
         except Problem as refusal:
             results[place] = refusal
     outcomes = dict(zip(settlements, settling.settle(list(settlements.values())), strict=True))
     settled = {place: outcome for place, outcome in outcomes.items() if isinstance(outcome, CaseState)}
-    results |= zip(settled, describe_cases(list(settled.values())), strict=True)
+    results |= zip(settled, describe_cases(list(settled.values()), actor), strict=True)
     for place, outcome in outcomes.items():
         if isinstance(outcome, Problem):
-            results[place] = _answer_again(settlements[place]) if type(outcome) is RunOver else outcome
+            results[place] = _answer_again(actor, settlements[place]) if type(outcome) is RunOver else outcome
     return [results[place] for place in range(len(endings))]
 
 
-def _answer_again(settlement: settling.Settlement) -> JsonObject | Problem:
+def _answer_again(actor: Actor, settlement: settling.Settlement) -> JsonObject | Problem:
     """The first answer if this very settle was made before, though the case may have moved on since."""
     run = Run.objects.get(id=settlement.hold.run_id)
     if run.receipt is None:
@@ -135,7 +136,7 @@ def _answer_again(settlement: settling.Settlement) -> JsonObject | Problem:
         detail = f"This run was already settled in another way ({run.status}). A run has exactly one ending."
         return Conflict(detail, code="already_settled")
     then = msgspec.convert(run.receipt["case"], CaseState)
-    [case] = describe_cases([then])
+    [case] = describe_cases([then], actor)
     later = Event.objects.filter(case_id=then.id, seq__gt=then.version, type=EventType.UPDATED)
     for event in later.order_by("-seq"):
         case["data"] = undo(case["data"], event.detail["changes"])

@@ -3,14 +3,16 @@ from typing import Annotated
 from pydantic import Field
 
 from core import db
-from core.errors import Invalid
+from core.errors import Conflict, Invalid
 from core.jsontext import JsonObject, trimmed
 from core.validation import Dollars, Input, Name
 from queues.models import Queue
 from workspaces import audit
 from workspaces.actor import Actor
 from workspaces.models import Membership
+from workspaces.quotas import check_quota
 from workspaces.roles import Permission
+from workspaces.sharing import share_with_creator
 from workspaces.workspaces import name_from_slug
 
 Cap = Annotated[int, Field(ge=0, le=100_000)]
@@ -45,17 +47,27 @@ def define_queue(*, actor: Actor, slug: str, settings: QueueSettings) -> str:
         if member is None:
             raise Invalid.field("owner", "Give the email address of a member of this workspace.")
         given["owner_id"] = member.user_id
+    workspace = actor.workspace
+    defaults = {
+        "name": name_from_slug(slug),
+        "owner_id": actor.user_id,
+        "max_postpones": workspace.default_max_postpones,
+        "max_handovers": workspace.default_max_handovers,
+    }
     queue, created = Queue.objects.select_for_update(no_key=True).get_or_create(
-        workspace=actor.workspace,
-        slug=slug,
-        defaults={"name": name_from_slug(slug), "owner_id": actor.user_id} | given,
+        workspace=workspace, slug=slug, defaults=defaults | given
     )
     before = settings_of(queue)
     if created:
+        check_quota(workspace, "queues", Queue)
+        share_with_creator(actor, queue)
         audit.record(actor, "queue.created", queue.id, slug, after=before)
         return "created"
+    if queue.id in actor.barred(Queue):
+        raise Conflict(f'The slug "{slug}" is taken. Choose another.', code="slug_taken")
     if all(getattr(queue, field) == value for field, value in given.items()):
         return "unchanged"
+    actor.require(Permission.BUILD, queue)
     Queue.objects.filter(id=queue.id).update(**given)
     queue.refresh_from_db()
     audit.record(actor, "queue.updated", queue.id, slug, before=before, after=settings_of(queue))

@@ -12,12 +12,13 @@ from django.contrib.postgres.fields import ArrayField
 from django.contrib.postgres.indexes import GinIndex
 from django.contrib.postgres.search import SearchVectorField
 from django.db import models
-from django.db.models import Q
+from django.db.models import Exists, OuterRef, Q
+from guardian.models import GroupObjectPermissionBase, UserObjectPermissionBase
 
 from core.fields import JsonTextField
 from core.ids import derived_id
 from queues.vocabulary import CLOSED, HELD, Priority, Status
-from workspaces.models import User, WorkspaceRow
+from workspaces.models import Shareable, Tie, User, has_column
 
 UNCHECKED: dict[str, Any] = {"on_delete": models.DO_NOTHING, "db_constraint": False, "db_index": False}
 
@@ -30,8 +31,7 @@ def exactly_when(name: str, first: Q, second: Q) -> models.CheckConstraint:
     return models.CheckConstraint(name=name, condition=(first & second) | (~first & ~second))
 
 
-class Queue(WorkspaceRow):
-    slug = models.TextField()
+class Queue(Shareable):
     name = models.TextField()
     owner = models.ForeignKey(User, models.SET_NULL, null=True, related_name="+")
     max_postpones = models.PositiveIntegerField(default=25)
@@ -39,12 +39,28 @@ class Queue(WorkspaceRow):
     # What models may use on one case, over all its runs.
     max_tokens = models.BigIntegerField(null=True)
     max_cost = models.DecimalField(max_digits=18, decimal_places=6, null=True)
+    # A JSON Schema for its cases' data.
+    schema = JsonTextField(null=True)
 
-    class Meta:
+    class Meta(Shareable.Meta):
         constraints = [
             models.UniqueConstraint(name="queue_slug_is_unique", fields=["workspace", "slug"]),
             models.UniqueConstraint(name="queue_in_workspace", fields=["id", "workspace"]),
         ]
+
+    @classmethod
+    def tie(cls, model: type[models.Model]) -> Tie | None:
+        if (direct := super().tie(model)) or not has_column(model, "case_id"):
+            return direct
+        return lambda ids: Q(Exists(Case.objects.filter(id=OuterRef("case_id"), queue_id__in=ids)))
+
+
+class QueueUserShare(UserObjectPermissionBase):
+    content_object = models.ForeignKey(Queue, models.CASCADE)
+
+
+class QueueTeamShare(GroupObjectPermissionBase):
+    content_object = models.ForeignKey(Queue, models.CASCADE)
 
 
 class Case(models.Model):

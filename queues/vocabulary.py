@@ -53,6 +53,7 @@ class EventType(StrEnum):
     FAILED = "case.failed"
     POSTPONED = "case.postponed"
     HANDED_OVER = "case.handed_over"
+    ATTACHED = "case.attached"
     WOKEN = "case.woken"
     CANCELED = "case.canceled"
     RETRIED = "case.retried"

@@ -1,8 +1,15 @@
+from datetime import timedelta
+
+from django.db.models import Q
+
 from core import db
+from core.clock import Now
 from workspaces import audit, tokens
-from workspaces.actor import Actor
+from workspaces.actor import Actor, refuse_if_suspended
 from workspaces.models import ApiKey, Membership
-from workspaces.roles import Permission
+from workspaces.roles import Permission, Scope
+
+LAST_USE_STEP = timedelta(minutes=1)
 
 
 @db.atomic
@@ -16,12 +23,19 @@ def create_api_key(*, actor: Actor, membership: Membership, name: str) -> str:
         name=name,
         digest=tokens.digest(secret),
         last_characters=secret[-4:],
+        scopes=[Scope.ALL],
     )
     audit.record(actor, "api_key.created", key.id, name, after={"member": membership.user.email})
     return secret
 
 
 def actor_for_key(secret: str) -> Actor | None:
-    keys = ApiKey.objects.select_related("membership__workspace", "membership__user")
-    key = keys.filter(digest=tokens.digest(secret), membership__user__is_active=True).first()
-    return Actor.of(key.membership, key) if key else None
+    keys = ApiKey.objects.select_related("membership__workspace", "membership__user").annotate(now=Now())
+    in_force = Q(revoked_at=None, membership__user__is_active=True) & (Q(expires_at=None) | Q(expires_at__gt=Now()))
+    key = keys.filter(in_force, digest=tokens.digest(secret)).first()
+    if key is None:
+        return None
+    refuse_if_suspended(key.membership.workspace)
+    if key.last_used_at is None or key.now - key.last_used_at > LAST_USE_STEP:
+        ApiKey.objects.filter(id=key.id).update(last_used_at=key.now)
+    return Actor.of(key.membership, key)

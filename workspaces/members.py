@@ -1,16 +1,19 @@
 from collections.abc import Sequence
 
 from django.contrib.auth.hashers import make_password
+from django.contrib.auth.models import Group
 from django.core.exceptions import ValidationError
 from django.core.validators import validate_email
 
 from core import clock, db
 from core.errors import Conflict, Invalid
+from core.ids import new_id
 from core.jsontext import JsonObject
 from core.validation import Input, Name, Time
 from workspaces import audit
 from workspaces.actor import Actor
 from workspaces.models import Membership, Team, TeamMember, User
+from workspaces.quotas import check_quota
 from workspaces.roles import PERMISSIONS, Permission, Role
 
 
@@ -29,6 +32,7 @@ def add_member(*, actor: Actor, email: str, role: Role) -> Membership:
     )
     if not created:
         raise Conflict(f"{email} is already a member.", code="already_member")
+    check_quota(actor.workspace, "members", Membership)
     audit.record(actor, "member.added", membership.id, email, after={"role": role})
     return membership
 
@@ -36,10 +40,14 @@ def add_member(*, actor: Actor, email: str, role: Role) -> Membership:
 @db.atomic
 def create_team(*, actor: Actor, slug: str, name: str, members: Sequence[Membership] = ()) -> Team:
     actor.require(Permission.ADMINISTER, *members)
-    team, created = Team.objects.get_or_create(workspace=actor.workspace, slug=slug, defaults={"name": name})
+    group = Group.objects.create(name=new_id().hex)
+    team, created = Team.objects.get_or_create(
+        workspace=actor.workspace, slug=slug, defaults={"name": name, "group": group}
+    )
     if not created:
         raise Conflict(f'There is already a team "{slug}".', code="slug_taken")
     TeamMember.objects.bulk_create(TeamMember(workspace=actor.workspace, team=team, membership=m) for m in members)
+    group.user_set.set(member.user for member in members)
     audit.record(actor, "team.created", team.id, slug, after={"members": [m.user.email for m in members]})
     return team
 
@@ -84,4 +92,5 @@ def join_team(*, actor: Actor, membership: Membership, slug: str) -> None:
     actor.require(Permission.ADMINISTER, membership)
     team = actor.visible(Team).filter(slug=slug).first() or create_team(actor=actor, slug=slug, name=slug.title())
     if TeamMember.objects.get_or_create(workspace=actor.workspace, team=team, membership=membership)[1]:
+        team.group.user_set.add(membership.user)
         audit.record(actor, "team.joined", team.id, slug, after={"member": membership.user.email})

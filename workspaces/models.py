@@ -1,14 +1,20 @@
-from datetime import timedelta
+from collections.abc import Callable, Collection
+from datetime import time, timedelta
 from typing import ClassVar
+from uuid import UUID
 
 from django.contrib.auth.base_user import AbstractBaseUser, BaseUserManager
-from django.contrib.auth.models import PermissionsMixin
+from django.contrib.auth.models import Group, PermissionsMixin
+from django.contrib.postgres.fields import ArrayField
 from django.db import models
 from django.db.models.functions import Lower
 
 from core.fields import JsonTextField
 from core.models import Row
-from workspaces.roles import Role
+from workspaces.roles import Level, Permission, Role
+
+# Given the ids of some queues, agents or connections, the condition that a row belongs to one of them.
+Tie = Callable[[Collection[UUID]], models.Q]
 
 
 class UserManager(BaseUserManager["User"]):
@@ -32,6 +38,15 @@ class User(Row, AbstractBaseUser, PermissionsMixin):
     def __str__(self) -> str:
         return self.name or self.email
 
+    @property
+    def is_staff(self) -> bool:
+        """The installation's operators are its superusers. That gives them no rights inside a workspace."""
+        return self.is_superuser
+
+
+def _weekdays() -> list[int]:
+    return [1, 2, 3, 4, 5]
+
 
 class SignInLink(Row):
     user = models.ForeignKey(User, models.CASCADE)
@@ -43,6 +58,23 @@ class Workspace(Row):
     name = models.TextField()
     description = models.TextField(default="", blank=True)
     postpone_minimum = models.DurationField(default=timedelta(minutes=5))
+    time_zone = models.TextField(default="UTC")
+    # ISO weekdays, Monday being 1, and the hours of each in the time zone.
+    working_days = ArrayField(models.SmallIntegerField(), default=_weekdays)
+    work_starts = models.TimeField(default=time(9))
+    work_ends = models.TimeField(default=time(17))
+    holidays = ArrayField(models.DateField(), default=list, blank=True)
+    # What a new queue starts with.
+    default_max_postpones = models.PositiveIntegerField(default=25)
+    default_max_handovers = models.PositiveIntegerField(default=10)
+    require_two_factor = models.BooleanField(default=False)
+    # Set by the operator. While it is suspended nobody can enter, and nothing starts.
+    suspended_at = models.DateTimeField(null=True, blank=True)
+    suspended_reason = models.TextField(default="", blank=True)
+    max_members = models.PositiveIntegerField(null=True, blank=True)
+    max_queues = models.PositiveIntegerField(null=True, blank=True)
+    max_agents = models.PositiveIntegerField(null=True, blank=True)
+    max_open_cases = models.PositiveIntegerField(null=True, blank=True)
     # What models may use in one calendar month.
     monthly_tokens = models.BigIntegerField(null=True)
     monthly_cost = models.DecimalField(max_digits=18, decimal_places=6, null=True)
@@ -64,6 +96,31 @@ class WorkspaceRow(Row):
         abstract = True
 
 
+def has_column(model: type[models.Model], column: str) -> bool:
+    return any(field.attname == column for field in model._meta.concrete_fields)
+
+
+class Shareable(WorkspaceRow):
+    """A queue, agent or connection: open to the workspace, or restricted to those it is shared with."""
+
+    slug = models.TextField()
+    restricted = models.BooleanField(default=False)
+
+    # Changing one takes the first. A role with the second needs no share.
+    changed_with: ClassVar[Permission] = Permission.BUILD
+    open_with: ClassVar[Permission] = Permission.BUILD_ALL
+
+    class Meta:
+        abstract = True
+        default_permissions = tuple(level.value for level in Level)
+
+    @classmethod
+    def tie(cls, model: type[models.Model]) -> Tie | None:
+        """Going by column names means that a new table is guarded without anyone having to remember it."""
+        column = "id" if model is cls else f"{cls._meta.model_name}_id"
+        return (lambda ids: models.Q((f"{column}__in", ids))) if has_column(model, column) else None
+
+
 class Membership(WorkspaceRow):
     user = models.ForeignKey(User, models.CASCADE, related_name="memberships")
     role = models.TextField(choices=Role)
@@ -81,6 +138,8 @@ class Membership(WorkspaceRow):
 class Team(WorkspaceRow):
     slug = models.TextField()
     name = models.TextField()
+    # What django-guardian shares with. Its users are kept equal to the team's members.
+    group = models.OneToOneField(Group, models.CASCADE, related_name="team")
 
     class Meta:
         constraints = [models.UniqueConstraint(name="team_slug_is_unique", fields=["workspace", "slug"])]
@@ -95,12 +154,19 @@ class TeamMember(WorkspaceRow):
 
 
 class ApiKey(WorkspaceRow):
-    """Acts with the rights of its member. Only a hash of the secret is kept."""
+    """Acts with those of its member's rights that its scopes name. Only a hash of the secret is kept."""
 
     membership = models.ForeignKey(Membership, models.CASCADE, related_name="api_keys")
     name = models.TextField()
     digest = models.BinaryField(unique=True)
     last_characters = models.TextField()
+    scopes = ArrayField(models.TextField())
+    # Where either lists any, the key reaches no other queue, or no other agent.
+    queue_ids = ArrayField(models.UUIDField(), default=list)
+    agent_ids = ArrayField(models.UUIDField(), default=list)
+    expires_at = models.DateTimeField(null=True)
+    last_used_at = models.DateTimeField(null=True)
+    revoked_at = models.DateTimeField(null=True)
 
 
 class AuditEntry(WorkspaceRow):

@@ -1,12 +1,13 @@
 from django.db import models
+from guardian.models import GroupObjectPermissionBase, UserObjectPermissionBase
 
 from core import durations
 from core.fields import JsonTextField
-from workspaces.models import WorkspaceRow
+from workspaces.models import Shareable
+from workspaces.roles import Permission
 
 
-class Connection(WorkspaceRow):
-    slug = models.TextField()
+class Connection(Shareable):
     kind = models.TextField()
     # Everything but the secret, so it is safe to show and to audit.
     settings = JsonTextField()
@@ -19,9 +20,20 @@ class Connection(WorkspaceRow):
     # The latest slot given out under `calls_per_second`. It may lie ahead.
     last_turn_at = models.DateTimeField(null=True)
 
-    class Meta:
+    changed_with = Permission.CONNECT
+    open_with = Permission.CONNECT_ALL
+
+    class Meta(Shareable.Meta):
         constraints = [models.UniqueConstraint(name="connection_slug_is_unique", fields=["workspace", "slug"])]
 
     @property
     def timeout_seconds(self) -> float:
         return durations.parse(self.settings["timeout"]).total_seconds()
+
+
+class ConnectionUserShare(UserObjectPermissionBase):
+    content_object = models.ForeignKey(Connection, models.CASCADE)
+
+
+class ConnectionTeamShare(GroupObjectPermissionBase):
+    content_object = models.ForeignKey(Connection, models.CASCADE)

@@ -13,9 +13,8 @@ from workspaces.roles import Permission
 
 def describe_connection(connection: Connection) -> JsonObject:
     settings: JsonObject = connection.settings
-    return (
-        {"slug": connection.slug, "kind": connection.kind} | settings | {"has_secret": bool(connection.sealed_secret)}
-    )
+    state = {"has_secret": bool(connection.sealed_secret), "restricted": connection.restricted}
+    return {"slug": connection.slug, "kind": connection.kind} | settings | state
 
 
 def _destination(settings: JsonObject) -> tuple[object, ...]:
@@ -41,6 +40,10 @@ def save_connection(*, actor: Actor, slug: str, spec: ConnectionSpec) -> tuple[C
     connection, created = Connection.objects.select_for_update(no_key=True).get_or_create(
         workspace=actor.workspace, slug=slug, defaults={"kind": spec.kind, "settings": settings}
     )
+    if created:
+        actor.require(Permission.CONNECT_ALL)
+    else:
+        actor.require(Permission.CONNECT, connection)
     if connection.kind != spec.kind:
         raise Invalid.field("kind", f'"{slug}" is of the kind "{connection.kind}", for good. Use another slug.')
     before = None if created else describe_connection(connection)

@@ -3,6 +3,7 @@ from datetime import datetime
 from uuid import UUID
 
 import msgspec
+from django.db.models import Exists, OuterRef
 
 from agents.engine import statements
 from agents.engine.ledger import Ledger, announce
@@ -13,8 +14,10 @@ from agents.specs import Kind
 from core import db
 from core.ids import new_id
 from core.live import hints
+from queues.models import Case, Queue
 from queues.vocabulary import EventType, Status
 from workspaces.actor import Actor
+from workspaces.roles import Level
 
 
 class Claimed(msgspec.Struct):
@@ -51,22 +54,25 @@ def _lease_end(setup: Setup, now: datetime) -> datetime | None:
 
 
 @db.atomic
-def claim(*, agent_id: UUID, kinds: Collection[Kind], limit: int, person: Actor | None = None) -> Batch | None:
+def claim(*, agent_id: UUID, kinds: Collection[Kind], limit: int, by: Actor | None = None) -> Batch | None:
     """Give the agent's free slots, up to `limit`, first to runs that can resume and then to its next cases.
 
-    None if the agent is paused, or is by now of none of `kinds`.
+    None if the agent is paused, or is by now of none of `kinds`. Whoever claims gets only cases they may work.
     """
     ledger = Ledger()
     [(revision_id, paused_at, can_resume)] = statements.lock_agent(agent_id=agent_id)
     if revision_id is None or paused_at or (setup := setup_of(revision_id)).spec.kind not in kinds:
         return None
-    batch = Batch(setup, ledger.now, _resume(ledger, setup, limit) if can_resume else [])
+    barred = by.barred(Queue, Level.WORK) if by else ()
+    person = by if setup.spec.kind == Kind.PEOPLE else None
+    batch = Batch(setup, ledger.now, _resume(ledger, setup, limit, barred) if can_resume else [])
     evaluated_here = setup.spec.kind == Kind.RULES and not setup.journaled
     rows = statements.claim(
         agent_id=agent_id,
         revision_id=revision_id,
         concurrency=setup.concurrency,
         run_ids=id_array(new_id() for _ in range(min(limit, setup.concurrency) - len(batch.resumed))),
+        barred=id_array(barred),
         evaluated_here=evaluated_here,
         now=ledger.now,
         position=ledger.position,
@@ -84,11 +90,12 @@ def claim(*, agent_id: UUID, kinds: Collection[Kind], limit: int, person: Actor 
     return batch
 
 
-def _resume(ledger: Ledger, live: Setup, limit: int) -> list[Hold]:
+def _resume(ledger: Ledger, live: Setup, limit: int, barred: Collection[UUID]) -> list[Hold]:
     """Each goes on under the revision that it began with, and a new attempt that fences its last holder out."""
     runs = Run.objects.filter(agent_id=live.agent_id)
     room = max(0, min(limit, live.concurrency - runs.filter(status=RunStatus.RUNNING).count()))
-    ready = list(runs.filter(status=RunStatus.READY).order_by("id")[:room])
+    open_to_claimer = ~Exists(Case.objects.filter(id=OuterRef("case_id"), queue_id__in=barred))
+    ready = list(runs.filter(open_to_claimer, status=RunStatus.READY).order_by("id")[:room])
     ledger.lock(run.case_id for run in ready)
     holds = []
     for run in ready:

@@ -2,10 +2,11 @@ from enum import StrEnum
 
 from django.db import models
 from django.db.models import Q
+from guardian.models import GroupObjectPermissionBase, UserObjectPermissionBase
 
 from core.fields import JsonTextField
-from queues.models import Queue
-from workspaces.models import WorkspaceRow
+from queues.models import Case, Queue
+from workspaces.models import Shareable, Tie, WorkspaceRow, has_column
 
 
 class Source(StrEnum):
@@ -15,8 +16,7 @@ class Source(StrEnum):
     EDITOR = "editor"
 
 
-class Agent(WorkspaceRow):
-    slug = models.TextField()
+class Agent(Shareable):
     live_revision = models.ForeignKey("Revision", models.SET_NULL, null=True, related_name="+")
     # Copied from the live revision, for SQL to read.
     name = models.TextField()
@@ -28,8 +28,22 @@ class Agent(WorkspaceRow):
     # Runs in a row that failed for a reason that the next case would share.
     failures_in_a_row = models.PositiveIntegerField(default=0)
 
-    class Meta:
+    class Meta(Shareable.Meta):
         constraints = [models.UniqueConstraint(name="agent_slug_is_unique", fields=["workspace", "slug"])]
+
+    @classmethod
+    def tie(cls, model: type[models.Model]) -> Tie | None:
+        """What an agent did to a case is for all who see the case. Only its runs are its own."""
+        of_a_case = model is Case or (has_column(model, "case_id") and not has_column(model, "revision_id"))
+        return None if of_a_case else super().tie(model)
+
+
+class AgentUserShare(UserObjectPermissionBase):
+    content_object = models.ForeignKey(Agent, models.CASCADE)
+
+
+class AgentTeamShare(GroupObjectPermissionBase):
+    content_object = models.ForeignKey(Agent, models.CASCADE)
 
 
 class Revision(WorkspaceRow):

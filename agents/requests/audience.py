@@ -11,6 +11,7 @@ from core.clock import Now
 from core.errors import Conflict, Forbidden
 from core.text import suggest
 from core.validation import Path
+from queues.models import Queue
 from workspaces.actor import Actor
 from workspaces.models import Membership, Team
 from workspaces.roles import ANSWERING_ROLES, Permission
@@ -34,23 +35,29 @@ def _seats(actor: Actor) -> list[Membership]:
     return sorted(seats, key=lambda seat: seat.id != own)
 
 
-def members_addressed(workspace_id: UUID, addressees: Collection[str]) -> list[Membership]:
-    """Those whom the addressees name, and the deputies of any who are away."""
+def _may_answer(member: Membership, queue: Queue) -> bool:
+    return not queue.restricted or Actor.of(member).may(Permission.ANSWER, queue)
+
+
+def members_addressed(queue: Queue, addressees: Collection[str]) -> list[Membership]:
+    """Those whom the addressees name, and the deputies of any who are away, if they may work the queue."""
 
     def named(prefix: str) -> list[str]:
         return [address.removeprefix(prefix) for address in addressees if address.startswith(prefix)]
 
-    members = _members().filter(workspace_id=workspace_id)
+    members = _members().filter(workspace_id=queue.workspace_id)
     direct = members.filter(
         Q(user__email__in=named("user:")) | Q(role__in=named("role:")) | Q(places__team__slug__in=named("team:"))
     )
     deputies = direct.filter(away_until__gt=Now()).values("deputy_id")
-    return list(members.filter(Q(id__in=direct.values("id")) | Q(id__in=deputies)))
+    asked = members.filter(Q(id__in=direct.values("id")) | Q(id__in=deputies)).select_related("workspace")
+    return [member for member in asked if _may_answer(member, queue)]
 
 
 def inbox(actor: Actor) -> QuerySet[Request]:
     """The open requests that wait for this person's say."""
-    requests = actor.visible(Request).filter(status=Request.Status.OPEN)
+    requests = actor.allowed(Request, Permission.ANSWER).filter(status=Request.Status.OPEN)
+    actor.require(Permission.VIEW)
     if actor.user_id is None:
         return requests.none()
     addresses = {address for seat in _seats(actor) for address in _addresses(seat)}

@@ -48,7 +48,7 @@ def ending_names(targets: list[str]) -> str:
 def brief(hold: Hold, actions: str) -> JsonObject:
     """Journaled as the run's first step, so that it resumes the conversation that it began."""
     spec, case = hold.setup.spec, Case.objects.get(id=hold.case_id)
-    described = describe_case(case)
+    described = describe_case(case, None)
     facts = {field: described[field] for field in SHOWN_FIELDS if described[field]}
     facts |= {"data": described["data"], "correlation_id": described["correlation_id"]}
     past = {"notes": notes_on([case.id])[case.id], "already_done": _already_done(hold)}

@@ -156,7 +156,7 @@ def _list(hold: Hold, queues: list[str], arguments: ListCases) -> object:
     queue = Queue.objects.get(workspace_id=hold.setup.workspace_id, slug=slug)
     cases = find_cases(Actor.platform(queue.workspace), queue, arguments, limit=arguments.limit)
     shown = ("id", "title", "key", "status", "reason", "data", "created_at")
-    return {"cases": [{field: case[field] for field in shown} for case in describe_cases(cases)]}
+    return {"cases": [{field: case[field] for field in shown} for case in describe_cases(cases, None)]}
 
 
 def _end(hold: Hold, ending: str, arguments: _Ends) -> object:

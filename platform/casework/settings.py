@@ -13,6 +13,8 @@ import django_stubs_ext
 from casework import places
 from casework.localdb.cluster import Cluster
 from casework.notices.mail_server import mail_server
+from casework.operating import set_up as operating
+from casework.storages import storages
 from core import limits
 
 django_stubs_ext.monkeypatch()
@@ -70,6 +72,7 @@ _database["OPTIONS"] = {
 DATABASES = {"default": _database}
 
 INSTALLED_APPS = [
+    *operating.APPS,
     "django.contrib.auth",
     "django.contrib.contenttypes",
     "django.contrib.humanize",
@@ -81,10 +84,13 @@ INSTALLED_APPS = [
     "core",
     "workspaces",
     "queues",
+    "queues.attachments",
     "agents.connections",
     "agents",
     "casework.notices",
+    "casework.notices.webhooks",
     "casework.intake",
+    "casework.triggers",
     "casework.console",
 ]
 MIDDLEWARE = [
@@ -120,6 +126,8 @@ TEMPLATES = [
         },
     }
 ]
+UNFOLD = operating.UNFOLD
+STORAGES = storages()
 STATIC_URL = "/static/"
 WHITENOISE_USE_FINDERS = True
 # The editor's form has a dozen fields or more for each of an agent's rules.
@@ -146,7 +154,7 @@ Q_CLUSTER = {
     "name": "casework",
     "broker_class": "casework.dispatcher.broker.DutyBroker",
     # One worker for each of the broker's desks, so that no task ever waits behind another.
-    "workers": 5 if EMAIL_HOST else 4,
+    "workers": 8 if EMAIL_HOST else 7,
     "timeout": 60,
     "retry": 120,
     "recycle": 100_000,

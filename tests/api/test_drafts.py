@@ -42,7 +42,7 @@ def test_an_agent_that_was_never_published_goes_with_its_draft(desk):
 
 def test_a_draft_that_someone_replaced_is_neither_overwritten_nor_published(desk):
     seen = save(desk)["id"]
-    save(desk.teammate("builder"), seen=seen)
+    save(desk.teammate("manager"), seen=seen)
     assert save(desk, seen=seen, status=409)["code"] == "draft_changed"
     assert desk.post(f"{AGENT}/publish", {"seen": seen}, status=409)["code"] == "draft_changed"
 

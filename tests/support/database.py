@@ -10,13 +10,13 @@ from core.models import Installation, Pulse
 from queues.counts import counts
 from queues.models import Case, Queue
 
-KEPT_APPS = ("auth", "contenttypes")
+KEPT = ("auth.Permission", "contenttypes.ContentType")
 
 
 def empty_tables():
     @db.atomic
     def delete_all():
-        models = [model for model in apps.get_models() if model._meta.app_label not in KEPT_APPS]
+        models = [model for model in apps.get_models(include_auto_created=True) if model._meta.label not in KEPT]
         tables = [model._meta.db_table for model in models if model not in (Installation, Pulse)]
         with connection.cursor() as cursor:
             cursor.execute("SET LOCAL session_replication_role = replica")

@@ -5,11 +5,11 @@ WITH room AS (
 ), lanes AS (
     SELECT %(agent_id)s::uuid AS lane
     UNION ALL
-    SELECT queue_id FROM agents_assignment WHERE agent_id = %(agent_id)s AND trigger
+    SELECT queue_id FROM agents_assignment WHERE agent_id = %(agent_id)s AND trigger AND queue_id <> ALL(%(barred)s::uuid[])
 ), candidates AS (
     SELECT waiting.* FROM lanes, LATERAL (
         SELECT id, priority, losses FROM queues_case
-        WHERE lane = lanes.lane
+        WHERE lane = lanes.lane AND queue_id <> ALL(%(barred)s::uuid[])
         ORDER BY priority, id
         LIMIT (SELECT slots FROM room)
         FOR NO KEY UPDATE SKIP LOCKED

@@ -18,4 +18,5 @@ WHERE id = ANY(ARRAY(
         SELECT agent_id FROM resuming
     ))
   AND kind IN ('rules', 'model') AND live_revision_id IS NOT NULL AND paused_at IS NULL
+  AND (SELECT suspended_at FROM workspaces_workspace WHERE id = workspace_id) IS NULL
   AND concurrency > (SELECT count(*) FROM agents_run WHERE agent_id = agent.id AND status = 'running')

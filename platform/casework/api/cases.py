@@ -6,7 +6,7 @@ from pydantic import Field
 from rest_framework.request import Request
 
 from agents.budgets import case_usage
-from agents.describing import describe_case, describe_cases, describe_event
+from agents.describing import describe_case, describe_cases, describe_events
 from agents.engine.adding import add_cases
 from agents.engine.intervening import cancel_case, retry_case
 from casework.api.base import Endpoint, reply
@@ -17,6 +17,7 @@ from queues import feed
 from queues.finding import CaseFilter, find_cases
 from queues.models import Case, Event, Queue
 from queues.new_cases import NewCase
+from workspaces.roles import Permission
 
 
 class NewCases(Input):
@@ -31,10 +32,10 @@ class QueueCasesEndpoint(Endpoint):
     def get(self, request: Request, slug: str) -> HttpResponse:
         queue, page = self.actor.find(Queue, slug=slug), self.query(CasePage)
         cases = find_cases(self.actor, queue, page, limit=page.limit + 1, before=page.cursor)
-        return paged(self, page, cases, describe_cases, "id")
+        return paged(self, page, cases, lambda listed: describe_cases(listed, self.actor), "id")
 
     def post(self, request: Request, slug: str) -> HttpResponse:
-        queue, body = self.actor.find(Queue, slug=slug), self.json()
+        queue, body = self.actor.find(Queue, Permission.ADD_CASES, slug=slug), self.json()
         cases = parse(NewCases, body).cases if isinstance(body, dict) and "cases" in body else [parse(NewCase, body)]
         added = add_cases(actor=self.actor, queue=queue, cases=cases)
         return reply({"cases": added}, 201 if any(case.created for case in added) else 200)
@@ -42,7 +43,7 @@ class QueueCasesEndpoint(Endpoint):
 
 class CaseEndpoint(Endpoint):
     def get(self, request: Request, id: UUID) -> HttpResponse:
-        return reply(describe_case(self.actor.find(Case, id=id)))
+        return reply(describe_case(self.actor.find(Case, id=id), self.actor))
 
 
 class CaseUsageEndpoint(Endpoint):
@@ -59,7 +60,7 @@ class TimelineEndpoint(Endpoint):
     def get(self, request: Request, id: UUID) -> HttpResponse:
         case, page = self.actor.find(Case, id=id), self.query(TimelinePage)
         events = Event.objects.filter(case_id=case.id, seq__gt=page.cursor).order_by("seq")[: page.limit + 1]
-        return paged(self, page, list(events), lambda events: list(map(describe_event, events)), "seq")
+        return paged(self, page, list(events), lambda events: describe_events(events, self.actor), "seq")
 
 
 class Intervention(Input):
@@ -69,13 +70,13 @@ class Intervention(Input):
 class CancelEndpoint(Endpoint):
     def post(self, request: Request, id: UUID) -> HttpResponse:
         case, reason = self.actor.find(Case, id=id), self.body(Intervention).reason
-        return reply(describe_case(cancel_case(actor=self.actor, case=case, reason=reason)))
+        return reply(describe_case(cancel_case(actor=self.actor, case=case, reason=reason), self.actor))
 
 
 class RetryEndpoint(Endpoint):
     def post(self, request: Request, id: UUID) -> HttpResponse:
         case, reason = self.actor.find(Case, id=id), self.body(Intervention).reason
-        return reply(describe_case(retry_case(actor=self.actor, case=case, reason=reason)))
+        return reply(describe_case(retry_case(actor=self.actor, case=case, reason=reason), self.actor))
 
 
 class FeedEndpoint(Endpoint):
@@ -85,4 +86,4 @@ class FeedEndpoint(Endpoint):
             self.actor, feed.Cursor.parse(page.cursor) if page.cursor else feed.Cursor(), page.limit
         )
         following = url_with_cursor(self, cursor) if len(events) == page.limit else None
-        return reply({"results": list(map(describe_event, events)), "next": following, "cursor": str(cursor)})
+        return reply({"results": describe_events(events, self.actor), "next": following, "cursor": str(cursor)})

@@ -21,6 +21,7 @@ from core.errors import Problem
 from core.jsontext import JsonObject
 from core.validation import Duration, Id, Input, Slug, parse
 from queues import topics
+from workspaces.roles import Permission
 
 
 def _short_enough(wait: timedelta) -> timedelta:
@@ -36,7 +37,7 @@ class Claim(Input):
 
 class ClaimEndpoint(Endpoint):
     def post(self, request: Request, slug: str) -> HttpResponse:
-        agent, claim = self.actor.find(Agent, slug=slug), self.body(Claim)
+        agent, claim = self.actor.find(Agent, Permission.WORK, slug=slug), self.body(Claim)
         runs = workers.claim_runs(actor=self.actor, agent=agent, limit=claim.limit)
         if not runs and claim.wait:
             lanes = [agent.id, *agent.assignments.filter(trigger=True).values_list("queue_id", flat=True)]
@@ -46,7 +47,7 @@ class ClaimEndpoint(Endpoint):
 
 class RunEndpoint(Endpoint):
     def get(self, request: Request, id: UUID) -> HttpResponse:
-        return reply(describe_run(self.actor.find(Run, id=id)))
+        return reply(describe_run(self.actor.find(Run, id=id), self.actor))
 
 
 class MidRunEndpoint(Endpoint):
@@ -63,19 +64,19 @@ class ReleaseEndpoint(Endpoint):
     def post(self, request: Request, id: UUID) -> HttpResponse:
         self.body(Input)
         workers.put_back(actor=self.actor, run_id=id)
-        return reply(describe_run(self.actor.find(Run, id=id)))
+        return reply(describe_run(self.actor.find(Run, Permission.WORK, id=id), self.actor))
 
 
 class StopEndpoint(Endpoint):
     def post(self, request: Request, id: UUID) -> HttpResponse:
         self.body(Input)
-        return reply(describe_case(stop_run(actor=self.actor, run=self.actor.find(Run, id=id))))
+        return reply(describe_case(stop_run(actor=self.actor, run=self.actor.find(Run, id=id)), self.actor))
 
 
 class UpdateEndpoint(MidRunEndpoint):
     def post(self, request: Request, id: UUID) -> HttpResponse:
         hold = workers.hold_for(actor=self.actor, run_id=id)
-        return reply(describe_case(update_case(hold=hold, update=self.body(Update)).case))
+        return reply(describe_case(update_case(hold=hold, update=self.body(Update)).case, self.actor))
 
 
 class Children(Input):

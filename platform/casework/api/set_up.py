@@ -19,11 +19,13 @@ from queues.counts import counts
 from queues.defining import settings_of
 from queues.models import Queue
 from workspaces.models import Workspace
+from workspaces.roles import Permission
 from workspaces.workspaces import WorkspaceChange, change_workspace, describe_workspace
 
 
 class WorkspaceEndpoint(Endpoint):
     def get(self, request: Request) -> HttpResponse:
+        self.actor.require(Permission.VIEW)
         return reply(describe_workspace(self.actor.workspace))
 
     def patch(self, request: Request) -> HttpResponse:
@@ -51,7 +53,9 @@ def _describe_queues(queues: Sequence[Queue]) -> list[JsonObject]:
     by_status = counts(ids)
     consumers = dict(Assignment.objects.filter(queue__in=ids, trigger=True).values_list("queue_id", "agent__slug"))
     return [
-        {"slug": queue.slug} | settings_of(queue) | {"consumer": consumers.get(queue.id), "counts": by_status[queue.id]}
+        {"slug": queue.slug, "restricted": queue.restricted}
+        | settings_of(queue)
+        | {"consumer": consumers.get(queue.id), "counts": by_status[queue.id]}
         for queue in queues
     ]
 
@@ -68,6 +72,7 @@ class QueueEndpoint(Endpoint):
 
 class BudgetEndpoint(Endpoint):
     def get(self, request: Request) -> HttpResponse:
+        self.actor.require(Permission.VIEW)
         return _budget(self.actor.workspace)
 
     def put(self, request: Request) -> HttpResponse:

@@ -5,6 +5,7 @@ from rest_framework.request import Request
 
 from casework.api import agents, cases, connections, imports, notices, requests, runs, set_up
 from casework.api.base import Endpoint
+from casework.api.routes import contents, files, flow, members, triggers, webhooks
 from core.errors import NotFound
 
 
@@ -59,6 +60,12 @@ ROUTES: dict[str, type[Endpoint]] = {
     "runs/<uuid:id>/release": runs.ReleaseEndpoint,
     "runs/<uuid:id>/stop": runs.StopEndpoint,
     "runs/<uuid:id>/settle": runs.SettleEndpoint,
+    **contents.ROUTES,
+    **files.ROUTES,
+    **flow.ROUTES,
+    **members.ROUTES,
+    **triggers.ROUTES,
+    **webhooks.ROUTES,
 }
 
 urlpatterns = [

@@ -4,6 +4,7 @@ from typing import Any, ClassVar
 from uuid import UUID
 
 from django.contrib.auth.views import redirect_to_login
+from django.db.models import Model
 from django.http import HttpRequest, HttpResponse, HttpResponseBase
 from django.shortcuts import redirect, render
 from django.urls import reverse
@@ -19,7 +20,7 @@ from core.validation import Schema, parse
 from queues.models import Queue
 from workspaces.actor import Actor
 from workspaces.models import User
-from workspaces.roles import Permission
+from workspaces.roles import Level, Permission
 
 
 class Page(View):
@@ -35,6 +36,8 @@ class Page(View):
     held: Mapping[str, Sequence[UUID]] = {}
     # Whether it has the region "waiting", which keeps the sidebar's count of requests live.
     counts_live: ClassVar[bool] = False
+    # What its forms act on, set by `load`. Without the right to that, they are neither shown nor accepted.
+    subjects: Sequence[Model] = ()
 
     def load(self) -> None:
         """Find what the address names, in `self.kwargs`, through `self.actor`."""
@@ -66,7 +69,7 @@ class Page(View):
         action = request.POST.get("action", "")
         if action not in self.form_classes:
             raise Problem("This page has no such action.")
-        self.actor.require(self.form_classes[action].permission)
+        self.actor.require(self.form_classes[action].permission, *self.subjects)
         form = self.forms[action] = self.form_classes[action](action, request.POST, request.FILES)
         if not form.is_valid():
             return self.render(400)
@@ -91,11 +94,18 @@ class Page(View):
     @cached_property
     def forms(self) -> dict[str, ActionForm]:
         """The forms that the viewer may send."""
-        return {name: form(name) for name, form in self.form_classes.items() if self.actor.may(form.permission)}
+        return {name: form(name) for name, form in self.form_classes.items() if self.may_here[form.permission.name]}
 
     @cached_property
     def may(self) -> dict[str, bool]:
         return {permission.name: self.actor.may(permission) for permission in Permission}
+
+    @cached_property
+    def may_here(self) -> dict[str, bool]:
+        """As `may`, but to the page's subjects."""
+        needed = {Level.needed_for(permission): permission for permission in self.actor.permissions}
+        reached = {level: self.actor.may(permission, *self.subjects) for level, permission in needed.items()}
+        return {each.name: self.may[each.name] and reached[Level.needed_for(each)] for each in Permission}
 
     @cached_property
     def waiting(self) -> int:

@@ -5,6 +5,7 @@ from typing import Annotated
 from django.db.models import QuerySet
 from pydantic import Field
 
+from agents.describing import as_seen_by
 from casework.console.page import Page
 from core.jsontext import JsonObject
 from core.validation import Input
@@ -24,7 +25,7 @@ class Stretch(Input):
 def timeline_entries(page: Page, events: QuerySet[Event]) -> list[JsonObject]:
     """`events` are of one case."""
     entries, received = [], None
-    for event in events:
+    for event in as_seen_by(page.actor, events):
         detail = event.detail
         entry = {
             "event": event,

@@ -1,8 +1,6 @@
-from django.contrib.auth.views import LogoutView
 from django.urls import include, path
 
 from casework.console.pages import (
-    accounts,
     agent,
     budget,
     case,
@@ -22,6 +20,7 @@ from casework.console.pages import (
     value,
     work,
 )
+from casework.console.routes import contents, files, flow, members, triggers, webhooks
 
 in_workspace = [
     path("", home.HomePage.as_view(), name="home"),
@@ -51,14 +50,15 @@ in_workspace = [
     path("budget/", budget.BudgetPage.as_view(), name="budget"),
     path("imports/<uuid:id>/", imports.ImportPage.as_view(), name="import"),
     path("process/", process.ProcessPage.as_view(), name="process"),
+    *contents.in_workspace,
+    *files.in_workspace,
+    *flow.in_workspace,
+    *members.in_workspace,
+    *triggers.in_workspace,
+    *webhooks.in_workspace,
 ]
 
 urlpatterns = [
-    path("", accounts.workspaces, {"choose": False}),
-    path("workspaces/", accounts.workspaces, {"choose": True}, name="workspaces"),
-    path("sign-in/", accounts.SignIn.as_view(), name="sign-in"),
-    path("sign-in/<slug:token>/", accounts.SignInByLink.as_view(), name="sign-in-link"),
-    path("sign-out/", LogoutView.as_view(), name="sign-out"),
-    path("password/", accounts.Password.as_view(), name="password"),
+    path("", include("casework.console.accounts.urls")),
     path("w/<slug:workspace>/", include(in_workspace)),
 ]

@@ -38,6 +38,9 @@ DESKS = (
     Desk("dispatch-2", duties.dispatch, "work"),
     SWEEP,
     Desk("chores", duties.chores, "chores"),
+    Desk("schedules", duties.schedules, "schedules"),
+    Desk("mailboxes", duties.mailboxes, "mailboxes"),
+    Desk("deliveries", duties.deliveries, "deliveries"),
     *([Desk("mail", duties.mail, "mail")] if settings.EMAIL_HOST else []),
 )
 _PLACES = {desk.name: place for place, desk in enumerate(DESKS)}

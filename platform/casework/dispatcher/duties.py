@@ -11,6 +11,8 @@ from agents.requests.chasing import chase_requests
 from casework.intake.importing import import_pass
 from casework.notices.mailing import send_digests
 from casework.notices.making import make_notices
+from casework.notices.webhooks.duties import deliver
+from casework.triggers.duties import fire_schedules, read_mailboxes
 from core import db, idempotency, pulses
 from queues import counts
 
@@ -42,6 +44,18 @@ def sweep() -> None:
 
 def chores() -> None:
     _attempt(make_notices, import_pass)
+
+
+def schedules() -> None:
+    _attempt(fire_schedules)
+
+
+def mailboxes() -> None:
+    _attempt(read_mailboxes)
+
+
+def deliveries() -> None:
+    _attempt(deliver)
 
 
 def mail() -> None:

@@ -15,6 +15,7 @@ from workspaces.models import Membership
 from workspaces.roles import Role
 
 LINE_CHARS = 200
+ADMINS = [f"role:{Role.OWNER}", f"role:{Role.ADMIN}"]
 
 
 class News(NamedTuple):
@@ -32,9 +33,9 @@ def one_line(text: str) -> str:
 
 
 def _of_request(event: Event) -> News:
-    requests = Request.objects.select_related("workspace").defer("arguments", "schema")
+    requests = Request.objects.select_related("workspace", "queue").defer("arguments", "schema")
     request = requests.get(id=event.detail["request"])
-    addressed = members_addressed(event.workspace_id, event.detail["to"])
+    addressed = members_addressed(request.queue, event.detail["to"]) or members_addressed(request.queue, ADMINS)
     leads: dict[str, str] = {EventType.REQUEST_REMINDED: "Reminder", EventType.REQUEST_ESCALATED: "Overdue"}
     lead = leads.get(event.type, "Approval needed" if request.kind == Request.Kind.APPROVAL else "Question")
     return News(
@@ -49,9 +50,9 @@ def _of_request(event: Event) -> News:
 def _of_pause(event: Event) -> News:
     assert event.agent_id
     agent = Agent.objects.select_related("workspace").get(id=event.agent_id)
-    owner = queue_owner(Case.objects.values_list("queue_id", flat=True).get(id=event.case_id))
+    queue = Case.objects.select_related("queue").get(id=event.case_id).queue
     return News(
-        members_addressed(event.workspace_id, [*owner, f"role:{Role.OWNER}", f"role:{Role.ADMIN}"]),
+        members_addressed(queue, [*queue_owner(queue.id), *ADMINS]),
         f"Paused: {agent.name}",
         f"Reason: {event.detail['reason']}",
         f"/w/{agent.workspace.slug}/agents/{agent.slug}/",

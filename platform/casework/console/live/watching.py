@@ -17,6 +17,7 @@ from casework.console.live.regions import Seen
 from casework.console.page import Page
 from core.errors import Forbidden, NotFound
 from core.jsontext import JsonObject
+from workspaces.sharing import access_topic
 
 MARK = "seen."
 
@@ -52,7 +53,7 @@ class Watch:
         page.open_for(user)
         regions = page.regions().items()
         results = {name: region.since(self.seen.get(name, Seen()), {"page": page}) for name, region in regions}
-        topics = page.topics()
+        topics = [*page.topics(), access_topic(page.workspace)]
         # Only now, so that an outage halfway through marks nothing as seen that was never sent.
         self.seen = {name: seen for name, (seen, _) in results.items()}
         return topics, {name: update for name, (_, update) in results.items() if update}

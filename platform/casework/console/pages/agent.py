@@ -45,6 +45,7 @@ class RevisionPage(Page):
 
     def load(self) -> None:
         self.agent = self.actor.find(Agent, slug=self.kwargs["slug"])
+        self.subjects = [self.agent]
 
     def numbered(self, number: int | None) -> Revision | None:
         found = self.agent.revisions.filter(number=number).first() if number else None

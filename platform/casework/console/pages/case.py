@@ -37,6 +37,7 @@ class CasePage(Page):
 
     def load(self) -> None:
         self.case = self.actor.find(Case, id=self.kwargs["id"])
+        self.subjects = [self.case]
         self.stretch = self.query(Stretch)
 
     def topics(self) -> list[str]:

@@ -54,6 +54,7 @@ class ConnectionPage(Page):
 
     def load(self) -> None:
         self.connection = self.actor.find(Connection, slug=self.kwargs["slug"])
+        self.subjects = [self.connection]
         self.kind, self.address = KINDS[self.connection.kind], _address(self.connection)
 
     @cached_property

@@ -17,6 +17,7 @@ from core import db
 from core.errors import Conflict, Invalid, NotFound, Problem
 from core.jsontext import JsonObject
 from workspaces.actor import Actor
+from workspaces.roles import Permission
 
 OWN_FIELDS = ("slug", "secret")
 
@@ -46,7 +47,8 @@ class SettingsPage(Page):
 
     def load(self) -> None:
         self.connection = self.actor.find(Connection, slug=self.kwargs["slug"]) if "slug" in self.kwargs else None
-        self.actor.require(SettingsForm.permission)
+        self.subjects = [self.connection] if self.connection else []
+        self.actor.require(Permission.CONNECT if self.connection else Permission.CONNECT_ALL, *self.subjects)
         self.drawing = Drawing({})
 
     @cached_property

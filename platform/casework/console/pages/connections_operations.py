@@ -24,7 +24,7 @@ from core.validation import parse
 class _OperationsPage(Page):
     def load(self) -> None:
         self.connection = self.actor.find(Connection, slug=self.kwargs["slug"])
-        self.actor.require(ConnectForm.permission)
+        self.actor.require(ConnectForm.permission, self.connection)
         if self.connection.kind != "http":
             raise NotFound("Only an HTTP service has operations.")
         self.operations: dict[str, JsonObject] = {each["name"]: each for each in self.connection.settings["operations"]}

@@ -49,7 +49,8 @@ class EditorPage(Page):
 
     def load(self) -> None:
         self.agent = self.actor.find(Agent, slug=self.kwargs["slug"]) if "slug" in self.kwargs else None
-        self.actor.require(SaveForm.permission)
+        self.subjects = [self.agent] if self.agent else []
+        self.actor.require(SaveForm.permission, *self.subjects)
         self.latest = drafts.latest_of(self.agent) if self.agent else None
         self.slug = self.agent.slug if self.agent else ""
 

@@ -34,6 +34,7 @@ class QueuePage(Page):
 
     def load(self) -> None:
         self.queue = self.actor.find(Queue, slug=self.kwargs["slug"])
+        self.subjects = [self.queue]
         self.listing = self.query(Listing)
 
     def topics(self) -> list[str]:

@@ -67,6 +67,7 @@ class RequestPage(Page):
 
     def load(self) -> None:
         self.asked = self.actor.find(Request, id=self.kwargs["id"])
+        self.subjects = [self.asked]
         self.background = Background(self.actor, self.asked.case_id)
 
     def topics(self) -> list[str]:

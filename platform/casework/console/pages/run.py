@@ -2,6 +2,7 @@ from functools import cached_property
 
 from django.db.models import Count, Sum
 
+from agents.describing import may_read_transcript
 from agents.engine.intervening import stop_run
 from agents.models import Call, Revision, Run, Step
 from casework.console.case_rows import case_rows
@@ -35,7 +36,9 @@ class RunPage(Page):
     def load(self) -> None:
         self.run = self.actor.find(Run, id=self.kwargs["id"])
         self.case = self.actor.find(Case, id=self.run.case_id)
-        self.steps = self.actor.visible(Step).filter(run=self.run).count()
+        self.subjects = [self.run]
+        self.withheld = not may_read_transcript(self.actor, self.run)
+        self.steps = 0 if self.withheld else self.actor.visible(Step).filter(run=self.run).count()
         self.stretch = self.query(Stretch)
 
     def topics(self) -> list[str]:

@@ -4,10 +4,12 @@ from typing import Annotated, Any
 
 from pydantic import Field
 
+from agents.describing import as_seen_by, may_read_transcript
 from agents.models import Run, Step
 from casework.console.page import Page
 from casework.console.values import ROOMS, Drawing, value_at
 from core import limits
+from core.errors import NotFound
 from core.validation import Input
 from queues.models import Case, CaseContent, Event
 
@@ -38,11 +40,14 @@ class EventDetailPage(ValuePage):
     def load(self) -> None:
         case = self.actor.find(Case, id=self.kwargs["id"])
         event = self.actor.find(Event, case_id=case.id, seq=self.kwargs["seq"])
+        [event] = as_seen_by(self.actor, [event])
         self.show(event.detail, f"Event {event.seq}", "Case", self.url("case", case.id))
 
 
 class StepDetailPage(ValuePage):
     def load(self) -> None:
         run = self.actor.find(Run, id=self.kwargs["id"])
+        if not may_read_transcript(self.actor, run):
+            raise NotFound("There is no such step.")
         step = self.actor.find(Step, run_id=run.id, number=self.kwargs["number"])
         self.show(step.content, f"Step {step.number}", "Run", self.url("run", run.id))

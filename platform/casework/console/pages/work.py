@@ -63,6 +63,7 @@ class WorkPage(Page):
 
     def load(self) -> None:
         self.agent = self.actor.find(Agent, slug=self.kwargs["slug"])
+        self.subjects = [self.agent]
         self.runs = self.actor.visible(Run).filter(agent=self.agent, user_id=self.actor.user_id).defer("receipt")
         run_id = self.query(Taken).run
         self.run = self.runs.filter(id=run_id).first() if run_id else None

@@ -1,0 +1,87 @@
+"""What an agent's wiring lets it touch, and so who may change it."""
+
+from collections.abc import Callable, Iterable, Mapping
+from functools import cache
+from uuid import UUID
+
+from agents.checking import Faults
+from agents.connections.models import Connection
+from agents.models import Agent
+from agents.specs import AgentSpec
+from core.validation import Path
+from queues.models import Queue
+from workspaces.actor import Actor
+from workspaces.models import Shareable
+from workspaces.roles import Level
+
+Specs = Mapping[str, AgentSpec]
+
+
+def live_specs(workspace_id: UUID) -> dict[str, AgentSpec]:
+    """Of every agent, whoever may see it."""
+    agents = Agent.objects.filter(workspace_id=workspace_id).exclude(live_revision=None)
+    return {slug: AgentSpec.model_validate(spec) for slug, spec in agents.values_list("slug", "live_revision__spec")}
+
+
+def _closure(first: Iterable[str], following: Callable[[str], Iterable[str]]) -> list[str]:
+    found = list(first)
+    for slug in found:
+        found += {each for each in following(slug) if each not in found}
+    return found
+
+
+def downstream(slugs: Iterable[str], specs: Specs) -> list[str]:
+    """These agents, and all that a case can be handed on to from them."""
+    return _closure(slugs, lambda slug: [target for target in specs[slug].hands_over_to if target in specs])
+
+
+def _upstream(slug: str, specs: Specs) -> list[str]:
+    return _closure([slug], lambda target: [sender for sender in specs if target in specs[sender].hands_over_to])
+
+
+def _links(spec: AgentSpec) -> Iterable[tuple[Path, type[Shareable], str]]:
+    for field in ("consumes", "adds_to"):
+        yield from (((field, place), Queue, slug) for place, slug in enumerate(getattr(spec, field)))
+    yield from ((("hands_over_to", place), Agent, slug) for place, slug in enumerate(spec.hands_over_to))
+    yield from ((("tools", place, "connection"), Connection, each.connection) for place, each in enumerate(spec.tools))
+    if spec.connection:
+        yield ("connection",), Connection, spec.connection
+
+
+def agents_touching(subject: Shareable) -> list[str]:
+    """The agents that use it, or that can be given its cases."""
+    specs, link = live_specs(subject.workspace_id), (type(subject), subject.slug)
+    linked = {slug for slug, spec in specs.items() if any(each[1:] == link for each in _links(spec))}
+    consumers = [slug for slug in linked if isinstance(subject, Queue) and subject.slug in specs[slug].consumes]
+    return sorted(linked.union(downstream(consumers, specs)))
+
+
+def access_faults(actor: Actor, slug: str, live: Specs, wanted: Specs) -> Faults:
+    """Where the agent would reach further than the one who publishes it. `wanted` holds every agent, as it would be."""
+
+    @cache
+    def barred(kind: type[Shareable], level: Level) -> set[str]:
+        return set(kind._default_manager.filter(id__in=actor.barred(kind, level)).values_list("slug", flat=True))
+
+    def beyond(agents: Iterable[str]) -> bool:
+        return any(name in barred(kind, Level.WORK) for each in agents for _, kind, name in _links(wanted[each]))
+
+    if slug in barred(Agent, Level.VIEW):
+        yield (), f'The slug "{slug}" is taken. Choose another.'
+        return
+    if slug in barred(Agent, Level.MANAGE):
+        yield (), "You do not manage this agent. Ask whoever does to share it with you."
+        return
+    for specs in (live, wanted) if slug in live else (wanted,):
+        senders = _upstream(slug, specs)[0 if specs is live else 1 :]
+        if any(queue in barred(Queue, Level.WORK) for sender in senders for queue in specs[sender].consumes):
+            yield (), "This agent gets cases of a restricted queue that you may not work, so you cannot change it."
+            return
+    for path, kind, name in _links(wanted[slug]):
+        takes_trigger = path[0] == "consumes" and not (slug in live and name in live[slug].consumes)
+        level = Level.MANAGE if takes_trigger else Level.WORK
+        # What the actor cannot see at all is reported as missing, by the other checks.
+        if name in barred(kind, level) - barred(kind, Level.VIEW):
+            yield path, f'This takes {level} access to the {kind._meta.verbose_name} "{name}". Ask whoever manages it.'
+        elif kind is Agent and name in wanted and beyond(downstream([name], wanted)):
+            yield path, f'"{name}" leads to something restricted that you may not use, so you cannot hand over to it.'

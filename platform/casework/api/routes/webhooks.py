@@ -1,0 +1,3 @@
+from casework.api.base import Endpoint
+
+ROUTES: dict[str, type[Endpoint]] = {}

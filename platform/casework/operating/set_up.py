@@ -1,0 +1,4 @@
+from typing import Any
+
+APPS: list[str] = []
+UNFOLD: dict[str, Any] = {}

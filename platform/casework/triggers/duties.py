@@ -1,0 +1,6 @@
+def fire_schedules() -> None:
+    pass
+
+
+def read_mailboxes() -> None:
+    pass
