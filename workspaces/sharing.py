@@ -3,8 +3,7 @@
 from typing import Annotated, Any
 
 from django.contrib.auth.models import Group
-from django.db.models import QuerySet
-from guardian.shortcuts import assign_perm
+from guardian.shortcuts import assign_perm, remove_perm
 from guardian.utils import get_group_obj_perms_model, get_user_obj_perms_model
 from pydantic import Field
 
@@ -22,10 +21,12 @@ from workspaces.roles import Level
 SharedAs = Annotated[Level, Field(strict=False)]
 
 
-class Access(Input):
-    restricted: bool
-    teams: dict[Slug, SharedAs] = {}
-    people: dict[Name, SharedAs] = {}
+class AccessChange(Input):
+    """What is not named stays as it is. Null takes a share away."""
+
+    restricted: bool | None = None
+    teams: dict[Slug, SharedAs | None] = {}
+    people: dict[Name, SharedAs | None] = {}
 
 
 def access_topic(workspace: Workspace) -> str:
@@ -37,21 +38,15 @@ def announce_access(workspace: Workspace) -> None:
     hints.send(hints.Audience.WEB, [access_topic(workspace)])
 
 
-def _shares(subject: Shareable) -> tuple[QuerySet[Any], QuerySet[Any]]:
-    teams, people = get_group_obj_perms_model(subject), get_user_obj_perms_model(subject)
-    return teams._default_manager.filter(content_object=subject), people._default_manager.filter(content_object=subject)
-
-
 def describe_access(subject: Shareable) -> JsonObject:
-    def levels(shares: QuerySet[Any], name: str) -> dict[str, str]:
-        rows = shares.order_by(name).values_list(name, "permission__codename")
+    def levels(model: Any, name: str) -> dict[str, str]:
+        rows = model.objects.filter(content_object=subject).order_by(name).values_list(name, "permission__codename")
         return {holder: permission.partition("_")[0] for holder, permission in rows}
 
-    teams, people = _shares(subject)
     return {
         "restricted": subject.restricted,
-        "teams": levels(teams, "group__team__slug"),
-        "people": levels(people, "user__email"),
+        "teams": levels(get_group_obj_perms_model(subject), "group__team__slug"),
+        "people": levels(get_user_obj_perms_model(subject), "user__email"),
     }
 
 
@@ -68,14 +63,14 @@ def unshare_all(membership: Membership) -> None:
         shares.filter(user=membership.user, content_object__workspace=membership.workspace).delete()
 
 
-def _holders(actor: Actor, access: Access) -> dict[Group | User, Level]:
+def _holders(actor: Actor, change: AccessChange) -> dict[Group | User, Level | None]:
     known: dict[str, dict[str, Group | User]] = {
         "teams": {team.slug: team.group for team in actor.visible(Team).select_related("group")},
         "people": {member.user.email: member.user for member in actor.visible(Membership).select_related("user")},
     }
     holders = {}
     for field, candidates in known.items():
-        for name, level in getattr(access, field).items():
+        for name, level in getattr(change, field).items():
             if (holder := candidates.get(name.strip().lower())) is None:
                 mend = suggest(name, candidates)
                 raise Invalid.field(f"{field}.{name}", f'"{name}" is not among this workspace\'s {field}. {mend}')
@@ -84,19 +79,18 @@ def _holders(actor: Actor, access: Access) -> dict[Group | User, Level]:
 
 
 @db.atomic
-def set_access(*, actor: Actor, subject: Shareable, access: Access) -> JsonObject:
-    """Replaces all its shares."""
-    actor.require(subject.changed_with, subject)
+def change_access(*, actor: Actor, subject: Shareable, change: AccessChange) -> JsonObject:
     # The lock that publishing takes, so that no agent is wired to it by rights that are being taken away.
     Workspace.objects.select_for_update(no_key=True).get(id=actor.workspace.id)
+    actor.require(subject.changed_with, subject)
     subject.refresh_from_db(fields=["restricted"])
-    before, holders = describe_access(subject), _holders(actor, access)
-    for shares in _shares(subject):
-        shares.delete()
-    for holder, level in holders.items():
-        assign_perm(codename(type(subject), level), holder, subject)
-    subject.restricted = access.restricted
-    subject.save(update_fields=["restricted"])
+    before = describe_access(subject)
+    for holder, level in _holders(actor, change).items():
+        for each in Level:
+            (assign_perm if each == level else remove_perm)(codename(type(subject), each), holder, subject)
+    if change.restricted is not None:
+        subject.restricted = change.restricted
+        subject.save(update_fields=["restricted"])
     if (after := describe_access(subject)) != before:
         action = f"{subject._meta.model_name}.access_changed"
         audit.record(actor, action, subject.id, subject.slug, before=before, after=after)

@@ -82,7 +82,7 @@ def test_only_pages_have_sockets(owner, web, path):
         pass
 
 
-@pytest.mark.parametrize("loss", ["sign-out", "membership", "account", "password"])
+@pytest.mark.parametrize("loss", ["sign-out", "membership", "restriction", "account", "password"])
 def test_losing_access_closes_an_open_socket(desk, web, loss):
     member = desk.teammate("viewer")
     client = client_of(member)
@@ -92,6 +92,8 @@ def test_losing_access_closes_an_open_socket(desk, web, loss):
             client.post("/sign-out/")
         elif loss == "membership":
             member.membership.delete()
+        elif loss == "restriction":
+            desk.share("queues/tickets", restricted=True)
         else:
             member.user.is_active = loss != "account"
             if loss == "password":

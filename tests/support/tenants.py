@@ -85,6 +85,10 @@ class Tenant:
     def apply(self, process=HELPDESK, **options):
         return self.post("/process", content=textwrap.dedent(process), **options)
 
+    def share(self, thing, person=None, level=None, status=None, **change):
+        people = {"people": {person.user.email: level}} if person else {}
+        return self.call("PATCH", f"/{thing}/access", people | change, status=status)
+
     def set_postpone_minimum(self, duration):
         self.call("PATCH", "/workspace", {"postpone_minimum": duration})
 

@@ -3,7 +3,7 @@ from typing import Any
 from django.urls import path, re_path
 from rest_framework.request import Request
 
-from casework.api import agents, cases, connections, imports, notices, requests, runs, set_up
+from casework.api import access, agents, cases, connections, imports, notices, requests, runs, set_up
 from casework.api.base import Endpoint
 from casework.api.routes import contents, files, flow, members, triggers, webhooks
 from core.errors import NotFound
@@ -20,9 +20,11 @@ ROUTES: dict[str, type[Endpoint]] = {
     "connections": connections.ConnectionsEndpoint,
     "connections/<slug:slug>": connections.ConnectionEndpoint,
     "connections/<slug:slug>/test": connections.ConnectionTestEndpoint,
+    "connections/<slug:slug>/access": access.ConnectionAccessEndpoint,
     "openapi/operations": connections.OpenApiOperationsEndpoint,
     "queues": set_up.QueuesEndpoint,
     "queues/<slug:slug>": set_up.QueueEndpoint,
+    "queues/<slug:slug>/access": access.QueueAccessEndpoint,
     "queues/<slug:slug>/cases": cases.QueueCasesEndpoint,
     "queues/<slug:slug>/imports": imports.QueueImportsEndpoint,
     "imports/<uuid:id>": imports.ImportEndpoint,
@@ -44,6 +46,7 @@ ROUTES: dict[str, type[Endpoint]] = {
     "documents/<slug:slug>": agents.DocumentEndpoint,
     "agents": agents.AgentsEndpoint,
     "agents/<slug:slug>": agents.AgentEndpoint,
+    "agents/<slug:slug>/access": access.AgentAccessEndpoint,
     "agents/<slug:slug>/pause": agents.PauseEndpoint,
     "agents/<slug:slug>/resume": agents.ResumeEndpoint,
     "agents/<slug:slug>/revisions": agents.RevisionsEndpoint,

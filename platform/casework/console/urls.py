@@ -1,6 +1,7 @@
 from django.urls import include, path
 
 from casework.console.pages import (
+    access,
     agent,
     budget,
     case,
@@ -28,6 +29,7 @@ in_workspace = [
     path("requests/<uuid:id>/", request.RequestPage.as_view(), name="request"),
     path("agents/<slug:slug>/work/", work.WorkPage.as_view(), name="work"),
     path("queues/<slug:slug>/", queue.QueuePage.as_view(), name="queue"),
+    path("queues/<slug:slug>/access/", access.QueueAccessPage.as_view(), name="queue-access"),
     path("cases/<uuid:id>/", case.CasePage.as_view(), name="case"),
     path("cases/<uuid:id>/data/", value.CaseDataPage.as_view(), name="case-data"),
     path("cases/<uuid:id>/events/<int:seq>/", value.EventDetailPage.as_view(), name="event-detail"),
@@ -37,6 +39,7 @@ in_workspace = [
     path("agents/<slug:slug>/", agent.AgentPage.as_view(), name="agent"),
     path("agents/<slug:slug>/edit/", editor.EditorPage.as_view(), name="agent-editor"),
     path("agents/<slug:slug>/changes/", changes.ChangesPage.as_view(), name="agent-changes"),
+    path("agents/<slug:slug>/access/", access.AgentAccessPage.as_view(), name="agent-access"),
     path("new-agent/", editor.EditorPage.as_view(), name="new-agent"),
     path("documents/", documents.DocumentsPage.as_view(), name="documents"),
     path("documents/<slug:slug>/", documents.DocumentPage.as_view(), name="document"),
@@ -46,6 +49,7 @@ in_workspace = [
     path("connections/<slug:slug>/edit/", connections_editing.SettingsPage.as_view(), name="connection-editor"),
     path("connections/<slug:slug>/operation/", connections_operations.OperationPage.as_view(), name="operation"),
     path("connections/<slug:slug>/openapi/", connections_operations.OpenApiPage.as_view(), name="openapi"),
+    path("connections/<slug:slug>/access/", access.ConnectionAccessPage.as_view(), name="connection-access"),
     path("new-connection/", connections_editing.SettingsPage.as_view(), name="new-connection"),
     path("budget/", budget.BudgetPage.as_view(), name="budget"),
     path("imports/<uuid:id>/", imports.ImportPage.as_view(), name="import"),

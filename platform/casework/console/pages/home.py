@@ -22,7 +22,9 @@ class HomePage(Page):
     @cached_property
     def queue_rows(self) -> list[JsonObject]:
         by_status = counts([queue.id for queue in self.queues])
-        triggers = dict(self.actor.visible(Assignment).filter(trigger=True).values_list("queue_id", "agent_id"))
+        triggers = dict(
+            Assignment.objects.filter(queue__in=self.queues, trigger=True).values_list("queue_id", "agent_id")
+        )
         return [
             {
                 "queue": queue,

@@ -24,7 +24,8 @@ class Listing(CaseFilter):
 
 
 def consumer_of(page: Page, queue: Queue) -> Agent | None:
-    return page.actor.visible(Agent).filter(assignments__queue=queue, assignments__trigger=True).first()
+    trigger = queue.assignments.filter(trigger=True).first()
+    return page.agents_by_id[trigger.agent_id] if trigger else None
 
 
 class QueuePage(Page):
