@@ -1,55 +1,64 @@
-from collections.abc import Sequence
+"""Becoming a member, and being away. Changing a role and leaving are in `casework.administering.membership`."""
+
+from typing import Annotated
 
 from django.contrib.auth.hashers import make_password
-from django.contrib.auth.models import Group
 from django.core.exceptions import ValidationError
 from django.core.validators import validate_email
+from pydantic import AfterValidator, Field
 
 from core import clock, db
 from core.errors import Conflict, Invalid
-from core.ids import new_id
 from core.jsontext import JsonObject
-from core.validation import Input, Name, Time
+from core.validation import Input, Name, Time, parse
 from workspaces import audit
 from workspaces.actor import Actor
-from workspaces.models import Membership, Team, TeamMember, User
+from workspaces.granting import require_to_grant, under_lock
+from workspaces.models import Membership, Team, User
 from workspaces.quotas import check_quota
 from workspaces.roles import PERMISSIONS, Permission, Role
+from workspaces.teams import change_team, create_team
+
+LONGEST_EMAIL = 254
 
 
-@db.atomic
-def add_member(*, actor: Actor, email: str, role: Role) -> Membership:
-    """A new person has no password until they set one, after following a sign-in link."""
-    actor.require(Permission.OWN if role == Role.OWNER else Permission.ADMINISTER)
-    email = email.strip().lower()
+def _check_email(typed: str) -> str:
+    email = typed.strip().lower()
     try:
         validate_email(email)
     except ValidationError:
-        raise Invalid.field("email", "Write an address such as name@example.com.") from None
-    user, _ = User.objects.get_or_create(email=email, defaults={"password": make_password(None)})
+        raise ValueError("Write an address such as name@example.com.") from None
+    return email
+
+
+Email = Annotated[str, Field(max_length=LONGEST_EMAIL), AfterValidator(_check_email)]
+RoleName = Annotated[Role, Field(strict=False)]
+
+
+class _Addressed(Input):
+    email: Email
+
+
+def admit(actor: Actor, user: User, role: str) -> Membership:
     membership, created = Membership.objects.get_or_create(
         workspace=actor.workspace, user=user, defaults={"role": role}
     )
     if not created:
-        raise Conflict(f"{email} is already a member.", code="already_member")
+        raise Conflict(f"{user.email} is already a member.", code="already_member")
     check_quota(actor.workspace, "members", Membership)
-    audit.record(actor, "member.added", membership.id, email, after={"role": role})
     return membership
 
 
 @db.atomic
-def create_team(*, actor: Actor, slug: str, name: str, members: Sequence[Membership] = ()) -> Team:
-    actor.require(Permission.ADMINISTER, *members)
-    group = Group.objects.create(name=new_id().hex)
-    team, created = Team.objects.get_or_create(
-        workspace=actor.workspace, slug=slug, defaults={"name": name, "group": group}
-    )
-    if not created:
-        raise Conflict(f'There is already a team "{slug}".', code="slug_taken")
-    TeamMember.objects.bulk_create(TeamMember(workspace=actor.workspace, team=team, membership=m) for m in members)
-    group.user_set.set(member.user for member in members)
-    audit.record(actor, "team.created", team.id, slug, after={"members": [m.user.email for m in members]})
-    return team
+def add_member(*, actor: Actor, email: str, role: Role) -> Membership:
+    """For the operator, since it asks for no consent. A new person has no password until they set one."""
+    actor = under_lock(actor)
+    require_to_grant(actor, role)
+    email = parse(_Addressed, {"email": email}).email
+    user, _ = User.objects.get_or_create(email=email, defaults={"password": make_password(None)})
+    membership = admit(actor, user, role)
+    audit.record(actor, "member.added", membership.id, email, after={"role": role})
+    return membership
 
 
 class Absence(Input):
@@ -60,8 +69,14 @@ class Absence(Input):
 def describe_member(member: Membership) -> JsonObject:
     away = member.deputy is not None and member.away_until is not None and member.away_until > clock.now()
     absence = {"deputy": member.deputy.user.email, "until": member.away_until} if away and member.deputy else None
-    teams = sorted(member.places.values_list("team__slug", flat=True))
-    return {"email": member.user.email, "role": member.role, "teams": teams, "absence": absence}
+    return {
+        "id": member.id,
+        "email": member.user.email,
+        "name": member.user.name,
+        "role": member.role,
+        "teams": sorted(place.team.slug for place in member.places.all()),
+        "absence": absence,
+    }
 
 
 @db.atomic
@@ -89,8 +104,6 @@ def set_absence(*, actor: Actor, absence: Absence | None) -> Membership:
 @db.atomic
 def join_team(*, actor: Actor, membership: Membership, slug: str) -> None:
     """Makes the team if there is none."""
-    actor.require(Permission.ADMINISTER, membership)
-    team = actor.visible(Team).filter(slug=slug).first() or create_team(actor=actor, slug=slug, name=slug.title())
-    if TeamMember.objects.get_or_create(workspace=actor.workspace, team=team, membership=membership)[1]:
-        team.group.user_set.add(membership.user)
-        audit.record(actor, "team.joined", team.id, slug, after={"member": membership.user.email})
+    teams = actor.visible(Team, Permission.ADMINISTER)
+    team = teams.filter(slug=slug).first() or create_team(actor=actor, slug=slug, name=slug.title())
+    change_team(actor=actor, team=team, joining=[membership])

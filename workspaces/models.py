@@ -169,6 +169,26 @@ class ApiKey(WorkspaceRow):
     revoked_at = models.DateTimeField(null=True)
 
 
+class Invitation(WorkspaceRow):
+    """An offer of membership. Only a hash of its token is kept."""
+
+    # Blank for an open link, which anyone may use.
+    email = models.TextField(default="")
+    role = models.TextField(choices=Role)
+    teams = models.ManyToManyField(Team, related_name="+")
+    digest = models.BinaryField(unique=True)
+    # None when the installation's operator sent it.
+    sender = models.ForeignKey(Membership, models.CASCADE, null=True, related_name="invitations")
+    api_key = models.ForeignKey(ApiKey, models.CASCADE, null=True, related_name="+")
+    # Its link went to the address and was shown to nobody, so whoever has it can read that mailbox.
+    mailed = models.BooleanField(default=False)
+    uses_left = models.PositiveIntegerField(default=1)
+    # So that one who is removed cannot come back by the same link.
+    used_by = ArrayField(models.UUIDField(), default=list)
+    expires_at = models.DateTimeField()
+    revoked_at = models.DateTimeField(null=True)
+
+
 class AuditEntry(WorkspaceRow):
     # Names are copied, so an entry still reads well after its person or subject is gone.
     actor = models.TextField()
@@ -179,3 +199,10 @@ class AuditEntry(WorkspaceRow):
     subject = models.TextField()
     before = JsonTextField(null=True)
     after = JsonTextField(null=True)
+
+    class Meta:
+        indexes = [
+            models.Index(fields=["workspace", "created_at", "id"], name="audit_by_time"),
+            models.Index(fields=["workspace", "user_id", "created_at", "id"], name="audit_by_person"),
+            models.Index(fields=["workspace", "action", "created_at", "id"], name="audit_by_action"),
+        ]

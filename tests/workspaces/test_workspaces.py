@@ -5,8 +5,9 @@ from tests.support.database import let_pass
 from tests.support.waiting import at_once
 from workspaces import sign_in_links
 from workspaces.api_keys import create_api_key
-from workspaces.members import add_member, create_team
+from workspaces.members import add_member
 from workspaces.models import AuditEntry, User
+from workspaces.teams import create_team
 
 
 def test_an_admin_changes_the_postpone_minimum_and_it_is_audited(acme):
