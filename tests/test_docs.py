@@ -6,6 +6,7 @@ from pathlib import Path
 import pytest
 
 from workspaces.members import join_team
+from workspaces.roles import PERMISSIONS, Permission, Role
 
 ROOT = Path(__file__).parents[1]
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
@@ -33,6 +34,15 @@ def test_the_worker_in_the_docs_completes_its_case(live):
     subprocess.run(["bash", "-ec", script], env=environment, check=True)
 
     assert live.counts() == {"completed": 1}
+
+
+def test_the_docs_print_the_permission_table():
+    lines = (ROOT / "docs/access.md").read_text().splitlines()
+    rows = [[cell.strip() for cell in line.split("|")[1:-1]] for line in lines]
+
+    assert ["May", *Role.labels] in rows
+    for permission in Permission:
+        assert [permission.capitalize(), *("✓" * (permission in PERMISSIONS[role]) for role in Role)] in rows
 
 
 def test_links_between_pages_lead_somewhere():
