@@ -23,7 +23,11 @@ def note_attached(
     """Put the files on the case's timeline, and return their rows for the caller to insert."""
     rows = [
         Attachment(
-            workspace_id=case.workspace_id, case_id=case.id, blob=each.blob, name=each.name, content_type=each.content_type
+            workspace_id=case.workspace_id,
+            case_id=case.id,
+            blob=each.blob,
+            name=each.name,
+            content_type=each.content_type,
         )
         for each in files
     ]

@@ -64,7 +64,9 @@ def _check_keywords(path: Path, node: JsonObject) -> None:
 
 def _check_patterns(nodes: list[tuple[Path, JsonObject]]) -> None:
     patterns = [((*path, "pattern"), node["pattern"]) for path, node in nodes if "pattern" in node]
-    for_names = [((*path, "patternProperties"), each) for path, node in nodes for each in node.get("patternProperties", ())]
+    for_names = [
+        ((*path, "patternProperties"), each) for path, node in nodes for each in node.get("patternProperties", ())
+    ]
     if for_names and any("unevaluatedProperties" in node for _, node in nodes):
         raise _refusal(for_names[0][0], "Use this with additionalProperties, not with unevaluatedProperties.")
     if len({pattern for _, pattern in patterns + for_names}) > MOST_PATTERNS:
