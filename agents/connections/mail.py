@@ -70,6 +70,8 @@ def _compose(sender: str, recipients: list[str], arguments: JsonObject, idempote
     message["From"], message["To"], message["Subject"] = sender, ", ".join(recipients), subject
     message["Date"] = datetime.now(UTC)
     message["Message-ID"] = f"<{idempotency_key}@{_domain(sender)}>"
+    # Some services replace the Message-ID. Replies repeat this header, so they can still be traced to their case.
+    message["References"] = message["Message-ID"]
     # Asks out-of-office programs not to answer, which could start a loop of cases.
     message["Auto-Submitted"] = "auto-generated"
     message.set_content(arguments["text"], cte="quoted-printable")

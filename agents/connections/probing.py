@@ -4,7 +4,7 @@ import asyncio
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 
-from agents.connections import mail, mcp_calls, web
+from agents.connections import mail, mailboxes, mcp_calls, web
 from agents.connections.attempts import Attempt, attempting
 from agents.connections.fields import origin
 from agents.connections.listing import Tools, store_tools
@@ -47,6 +47,11 @@ async def _probe_smtp(attempt: Attempt) -> Finding:
     return Finding(True, f"Connected{' and signed in' if attempt.secret else ''}. No mail was sent.")
 
 
+async def _probe_imap(attempt: Attempt) -> Finding:
+    held = (await mailboxes.open_folder(attempt)).messages
+    return Finding(True, f"Connected and signed in. The inbox holds {held:,} message{'' if held == 1 else 's'}.")
+
+
 async def _probe_model(attempt: Attempt) -> Finding:
     provider, url = attempt.settings["provider"], attempt.settings["url"].rstrip("/")
     body = {
@@ -67,7 +72,7 @@ async def _probe_model(attempt: Attempt) -> Finding:
     return Finding(True, "Connected. The model answered.")
 
 
-_PROBES = {"mcp": _probe_mcp, "http": _probe_http, "smtp": _probe_smtp, "model": _probe_model}
+_PROBES = {"mcp": _probe_mcp, "http": _probe_http, "smtp": _probe_smtp, "imap": _probe_imap, "model": _probe_model}
 
 
 async def _probe(connection: Connection) -> Finding:

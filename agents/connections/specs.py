@@ -13,7 +13,7 @@ from core.jsontext import JsonObject
 from core.validation import Input, Name, parse
 
 DEFAULT_URLS = {"openai": "https://api.openai.com/v1", "anthropic": "https://api.anthropic.com"}
-SMTP_PORTS = {"starttls": 587, "tls": 465, "none": 25}
+MAIL_PORTS = {"smtp": {"starttls": 587, "tls": 465, "none": 25}, "imap": {"starttls": 143, "tls": 993, "none": 143}}
 
 
 class _Connection(Input):
@@ -98,19 +98,16 @@ class HttpConnection(_WebConnection):
                 raise Invalid.field("operations", f"{operation.name} cannot set {carrier}, which carries the secret.")
 
 
-class SmtpConnection(_Connection):
-    kind: Literal["smtp"]
+class _MailConnection(_Connection):
+    kind: str
     host: fields.Host
     port: Annotated[int, Field(ge=1, le=65_535)] | None = None
     tls: Literal["starttls", "tls", "none"] = "starttls"
     username: fields.Line | None = None
-    sender: fields.MailAddress = Field(alias="from")
-    # Empty, mail may go anywhere.
-    allowed_domains: Annotated[list[fields.Domain], Field(max_length=limits.BATCH)] = []
 
     @model_validator(mode="after")
     def _default_port(self) -> Self:
-        self.port = self.port or SMTP_PORTS[self.tls]
+        self.port = self.port or MAIL_PORTS[self.kind][self.tls]
         return self
 
     def check(self, *, has_secret: bool) -> None:
@@ -125,19 +122,38 @@ class SmtpConnection(_Connection):
             raise Invalid.field("secret", "Give this user's password.")
 
 
-ConnectionSpec = ModelConnection | McpConnection | HttpConnection | SmtpConnection
+class SmtpConnection(_MailConnection):
+    kind: Literal["smtp"]
+    sender: fields.MailAddress = Field(alias="from")
+    # Empty, mail may go anywhere.
+    allowed_domains: Annotated[list[fields.Domain], Field(max_length=limits.BATCH)] = []
+
+
+class ImapConnection(_MailConnection):
+    kind: Literal["imap"]
+    tls: Literal["starttls", "tls", "none"] = "tls"
+    username: fields.Line
+
+    def check(self, *, has_secret: bool) -> None:
+        super().check(has_secret=has_secret)
+        if self.calls_per_second is not None:
+            raise Invalid.field("calls_per_second", 'A mailbox has no calls. Set "check_every" on its trigger.')
+
+
+ConnectionSpec = ModelConnection | McpConnection | HttpConnection | SmtpConnection | ImapConnection
 KINDS: dict[str, type[ConnectionSpec]] = {
     "model": ModelConnection,
     "mcp": McpConnection,
     "http": HttpConnection,
     "smtp": SmtpConnection,
+    "imap": ImapConnection,
 }
 
 
 class _Kind(Input):
     model_config = ConfigDict(extra="ignore")
 
-    kind: Literal["model", "mcp", "http", "smtp"]
+    kind: Literal["model", "mcp", "http", "smtp", "imap"]
 
 
 def parse_connection(body: Any) -> ConnectionSpec:

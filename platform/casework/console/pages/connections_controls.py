@@ -77,6 +77,7 @@ _PRICES = Group(
     read=lambda fields: _numbers(fields, "input", "output"),
 )
 _TLS = _options(starttls="STARTTLS, usually on port 587", tls="TLS, usually on port 465", none="None: unencrypted")
+_IMAP_TLS = _options(tls="TLS, usually on port 993", starttls="STARTTLS, usually on port 143", none="None: unencrypted")
 
 KINDS = {
     "mcp": Kind(
@@ -112,6 +113,18 @@ KINDS = {
         {"username": Text("User name")},
         {"allowed_domains": Text("Send only to these domains", "Separated by commas.", placeholder="Any domain")}
         | _limits("30s"),
+    ),
+    "imap": Kind(
+        "Mailbox",
+        "Receives mail over IMAP, for an email trigger.",
+        "Password",
+        {
+            "host": Text("IMAP host", placeholder="imap.example.com"),
+            "tls": Choice("Encryption", options=_IMAP_TLS),
+            "port": Text("Port", placeholder="The usual one", whole_number=True, look="short"),
+        },
+        {"username": Text("User name")},
+        {"timeout": Text("Time-out", "For fetching one message.", placeholder="30s", look="short")},
     ),
     "model": Kind(
         "Model",

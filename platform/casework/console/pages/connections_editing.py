@@ -6,7 +6,7 @@ from django.contrib import messages
 
 from agents.budgets import save_connection_within_budgets
 from agents.connections.models import Connection
-from agents.connections.specs import DEFAULT_URLS, SMTP_PORTS, parse_connection
+from agents.connections.specs import DEFAULT_URLS, MAIL_PORTS, parse_connection
 from casework.console.editor.drawing import Drawing
 from casework.console.editor.nodes import Node
 from casework.console.forms import Text, fingerprint
@@ -68,7 +68,7 @@ class SettingsPage(Page):
         # Defaults show as blanks, so that they follow a change of provider or encryption.
         if stored.get("url") == DEFAULT_URLS.get(stored.get("provider", "")):
             stored.pop("url", None)
-        if stored.get("port") == SMTP_PORTS.get(stored.get("tls", "")):
+        if stored.get("port") == MAIL_PORTS.get(self.kind_name, {}).get(stored.get("tls", "")):
             stored.pop("port", None)
         return Node(self.kind.form, "connection", stored, self.request.POST or None)
 
