@@ -9,7 +9,7 @@ from pydantic import ValidationError
 
 from agents.connections.calling import known_tools
 from agents.connections.models import Connection
-from agents.engine.orders import ChildCase, parse_until
+from agents.engine.orders import ChildCase
 from agents.expressions.compiling import ExpressionError, compiled
 from agents.expressions.templates import template_faults
 from agents.requests.audience import policy_faults
@@ -17,6 +17,7 @@ from agents.specs import AgentSpec, Kind, Rule
 from core import durations
 from core.text import suggest
 from core.validation import Path, faults
+from queues.working_time import parse_moment
 
 Faults = Iterator[tuple[Path, str]]
 
@@ -145,7 +146,7 @@ def _rule_faults(rule: Rule, spec: AgentSpec, senders: list[str]) -> Faults:
         yield ("unset",), f'"{field}" is under "set" too. Either set it or unset it.'
     if rule.postpone and "{{" not in rule.postpone.until:
         try:
-            parse_until(rule.postpone.until)
+            parse_moment(rule.postpone.until)
         except ValueError as error:
             yield ("postpone", "until"), str(error)
     if rule.handover and "{{" not in (to := rule.handover.to) and to not in (*spec.hands_over_to, *senders):

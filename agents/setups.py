@@ -59,4 +59,4 @@ def agent_slug(agent_id: UUID) -> str:
 
 @lru_cache(maxsize=65_536)
 def queue_slug(queue_id: UUID) -> str:
-    return Queue.objects.values_list("slug", flat=True).get(id=queue_id)
+    return Queue.with_inputs.values_list("slug", flat=True).get(id=queue_id)

@@ -4,8 +4,8 @@ from uuid import UUID
 from django.db import connection
 from django.db.models import Sum
 
-from queues.models import Count, CountChange
-from queues.vocabulary import Status
+from queues.models import Count, CountChange, Queue
+from queues.vocabulary import CLOSED, Status
 
 FOLD = """
 WITH folded AS (
@@ -27,6 +27,11 @@ def counts(queue_ids: Collection[UUID]) -> dict[UUID, dict[str, int]]:
     for queue_id, status, cases in totals.union(changes.annotate(sum=Sum("cases")), all=True):
         result[queue_id][status] += int(cases)
     return result
+
+
+def open_cases(workspace_id: UUID) -> int:
+    queue_ids = list(Queue.with_inputs.filter(workspace_id=workspace_id).values_list("id", flat=True))
+    return sum(cases for each in counts(queue_ids).values() for status, cases in each.items() if status not in CLOSED)
 
 
 def fold() -> None:

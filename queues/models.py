@@ -4,8 +4,9 @@ The tables written for every case carry few foreign keys and indexes, since each
 written together, by one statement, and a case's one key ties it to both its queue and that queue's workspace.
 """
 
+from collections.abc import Collection
 from functools import cached_property
-from typing import Any
+from typing import Any, ClassVar
 from uuid import UUID
 
 from django.contrib.postgres.fields import ArrayField
@@ -17,18 +18,24 @@ from guardian.models import GroupObjectPermissionBase, UserObjectPermissionBase
 
 from core.fields import JsonTextField
 from core.ids import derived_id
-from queues.vocabulary import CLOSED, HELD, Priority, Status
+from queues.vocabulary import CLOSED, HELD, Blocked, Priority, Status
 from workspaces.models import Shareable, Tie, User, has_column
 
 UNCHECKED: dict[str, Any] = {"on_delete": models.DO_NOTHING, "db_constraint": False, "db_index": False}
 
 _HELD = Q(status__in=[status.value for status in HELD])
 # The few events that people may need to hear of.
-NOTABLE = Q(type__startswith="request.") | Q(type__startswith="agent.")
+NOTABLE = Q(type__startswith="request.") | Q(type__startswith="agent.") | Q(type__in=["input.failed", "run.left_over"])
+HAS_TURN = Q(turn__isnull=False) & (Q(blocked=None) | ~Q(blocked=Blocked.TURN.value))
 
 
 def exactly_when(name: str, first: Q, second: Q) -> models.CheckConstraint:
     return models.CheckConstraint(name=name, condition=(first & second) | (~first & ~second))
+
+
+class _WithoutInputs(models.Manager["Queue"]):
+    def get_queryset(self) -> models.QuerySet["Queue"]:
+        return super().get_queryset().filter(holds_inputs=False)
 
 
 class Queue(Shareable):
@@ -41,8 +48,28 @@ class Queue(Shareable):
     max_cost = models.DecimalField(max_digits=18, decimal_places=6, null=True)
     # A JSON Schema for its cases' data.
     schema = JsonTextField(null=True)
+    paused_at = models.DateTimeField(null=True)
+    paused_reason = models.TextField(default="")
+    # The most cases that may be pending.
+    max_backlog = models.PositiveIntegerField(null=True)
+    # A field of the data, and the one that its cases' turns were given out by. The engine keeps the second in step.
+    one_at_a_time_by = models.TextField(default="")
+    turns_given_by = models.TextField(default="")
+    # Its cases are the inputs of a producer's runs. It has that agent's id, which makes it the agent's own lane.
+    holds_inputs = models.BooleanField(default=False)
+
+    objects: ClassVar[_WithoutInputs] = _WithoutInputs()
+    with_inputs: ClassVar[models.Manager["Queue"]] = models.Manager()
 
     class Meta(Shareable.Meta):
+        indexes = [
+            models.Index(fields=["workspace"], name="queue_paused", condition=Q(paused_at__isnull=False)),
+            models.Index(
+                fields=["workspace"],
+                name="queue_takes_turns",
+                condition=Q(one_at_a_time_by__gt="") | Q(turns_given_by__gt=""),
+            ),
+        ]
         constraints = [
             models.UniqueConstraint(name="queue_slug_is_unique", fields=["workspace", "slug"]),
             models.UniqueConstraint(name="queue_in_workspace", fields=["id", "workspace"]),
@@ -52,7 +79,12 @@ class Queue(Shareable):
     def tie(cls, model: type[models.Model]) -> Tie | None:
         if (direct := super().tie(model)) or not has_column(model, "case_id"):
             return direct
-        return lambda ids: Q(Exists(Case.objects.filter(id=OuterRef("case_id"), queue_id__in=ids)))
+        return by_case
+
+
+def by_case(queue_ids: Collection[UUID]) -> Q:
+    """That a row's case is in one of these queues."""
+    return Q(Exists(Case.objects.filter(id=OuterRef("case_id"), queue_id__in=queue_ids)))
 
 
 class QueueUserShare(UserObjectPermissionBase):
@@ -94,6 +126,21 @@ class Case(models.Model):
     reason = models.TextField(null=True)  # noqa: DJ001
     # Agents that handed the case on and have not had it back, latest last.
     senders = ArrayField(models.UUIDField())
+    # The rest are null on a case that has no use for them, and then cost nothing to write.
+    # Why a pending case is in no lane.
+    blocked = models.TextField(null=True)  # noqa: DJ001
+    # A hash of the value whose turn it has or, if blocked for that, waits for.
+    turn = models.UUIDField(null=True)
+    # What its last postpone named, and what ended it. Kept until the next ending.
+    wake_on_signals = ArrayField(models.TextField(), null=True)
+    wake_on_children = models.BooleanField(null=True)
+    woken_by = models.TextField(null=True)  # noqa: DJ001
+    woken_by_signal = models.TextField(null=True)  # noqa: DJ001
+    # A parent that waits on its children watches one open child at a time.
+    watched_by = models.UUIDField(null=True)
+    # How many cases its open run has added, and whether they wait for that run to end.
+    added = models.IntegerField(null=True)
+    withholds = models.BooleanField(null=True)
 
     class Meta:
         indexes = [
@@ -101,6 +148,13 @@ class Case(models.Model):
             models.Index(fields=["postponed_until"], name="case_wake", condition=Q(status="postponed")),
             # The condition holds for every row. It keeps lookups by id alone, which name no status, off this index.
             models.Index(fields=["queue", "status", "id"], name="case_list", condition=Q(status__gt="")),
+            models.Index(fields=["turn", "priority", "id"], name="case_line", condition=Q(blocked=Blocked.TURN.value)),
+            models.Index(fields=["turn"], name="case_turn", condition=HAS_TURN),
+            models.Index(
+                fields=["watched_by"],
+                name="case_watched",
+                condition=Q(watched_by__isnull=False, closed_at__isnull=False),
+            ),
         ]
         constraints = [
             models.CheckConstraint(name="case_status_is_known", condition=Q(status__in=[s.value for s in Status])),
@@ -108,7 +162,10 @@ class Case(models.Model):
                 name="case_priority_is_known", condition=Q(priority__in=[p.value for p in Priority])
             ),
             # A pending case with a run waits for that run to resume, so it is in no lane.
-            exactly_when("pending_case_has_a_lane", Q(status="pending", run_id=None), Q(lane__isnull=False)),
+            exactly_when(
+                "pending_case_has_a_lane", Q(status="pending", run_id=None, blocked=None), Q(lane__isnull=False)
+            ),
+            models.CheckConstraint(name="blocked_case_is_pending", condition=Q(blocked=None) | Q(status="pending")),
             models.CheckConstraint(
                 name="held_case_has_a_run",
                 condition=Q(status="pending") | (_HELD & Q(run_id__isnull=False)) | (~_HELD & Q(run_id=None)),
@@ -120,6 +177,11 @@ class Case(models.Model):
             ),
         ]
 
+    @property
+    def is_input(self) -> bool:
+        """Whether it stands for the input of a producer's run."""
+        return self.queue_id == self.agent_id
+
 
 class CaseContent(models.Model):
     case = models.OneToOneField(Case, primary_key=True, related_name="content", **UNCHECKED)
@@ -127,6 +189,7 @@ class CaseContent(models.Model):
     parent_id = models.UUIDField(null=True)
     # The person who added it, or the case that it descends from.
     submitter_id = models.UUIDField(null=True)
+    # 0 also for a case whose parent is a producer's input, which in public has no parent.
     generation = models.IntegerField()
     correlation_id = models.TextField()
     title = models.TextField()
@@ -150,10 +213,34 @@ class CaseKey(models.Model):
     digest = models.UUIDField(primary_key=True)
     workspace_id = models.UUIDField()
     queue_id = models.UUIDField()
-    case_id = models.UUIDField()
-    data_digest = models.UUIDField()
+    # None while the key is free: signals wait for its case, or its case was never released.
+    case_id = models.UUIDField(null=True)
+    data_digest = models.UUIDField(null=True)
     # The differing data last noted on the timeline, so a producer that repeats itself is noted once.
     noted_digest = models.UUIDField(null=True)
+
+
+class CaseSignal(models.Model):
+    """Changed only under the lock of its case or, until that arrives, of its key."""
+
+    id = models.UUIDField(primary_key=True)
+    workspace_id = models.UUIDField()
+    queue_id = models.UUIDField()
+    case_id = models.UUIDField(null=True, db_index=True)
+    key_digest = models.UUIDField(null=True)
+    at = models.DateTimeField()
+    name = models.TextField()
+    data = JsonTextField()
+    size = models.IntegerField()
+    sender = models.TextField()
+    # A signal wakes its case at most once.
+    spent = models.BooleanField(default=False)
+
+    class Meta:
+        indexes = [
+            models.Index(fields=["queue_id", "key_digest"], name="signal_early", condition=Q(case_id=None)),
+            models.Index(fields=["at"], name="signal_expiry", condition=Q(case_id=None)),
+        ]
 
 
 class Event(models.Model):

@@ -6,8 +6,9 @@ from pydantic import Field, ValidationInfo, field_validator
 
 from core import jsontext, limits
 from core.jsontext import JsonObject
-from core.validation import FILLED, Input, Time
+from core.validation import FILLED, Input
 from queues.data import Data
+from queues.working_time import When
 
 Key = Annotated[str, Field(max_length=limits.KEY_CHARS), FILLED]
 Label = Annotated[str, Field(max_length=limits.LABEL_CHARS), FILLED]
@@ -19,7 +20,7 @@ class NewCase(Input):
     key: Key | None = None
     priority: Literal["low", "normal", "high"] = "normal"
     labels: list[Label] = Field(default_factory=list, max_length=limits.LABELS)
-    due_at: Time | None = None
+    due_at: When | None = None
     correlation_id: Key | None = None
 
     @field_validator("data", "priority", "labels", mode="before")

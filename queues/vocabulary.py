@@ -17,6 +17,21 @@ HELD = (Status.IN_PROGRESS, Status.NEEDS_INPUT)
 CLOSED = (Status.COMPLETED, Status.FAILED, Status.CANCELED)
 
 
+class Blocked(StrEnum):
+    """What keeps a pending case out of its lane."""
+
+    # Another case with the same value has the turn.
+    TURN = "turn"
+    # The run that added it has yet to end within its threshold, or to be approved.
+    RELEASE = "release"
+
+
+class WokenBy(StrEnum):
+    TIME = "time"
+    SIGNAL = "signal"
+    CHILDREN = "children"
+
+
 class Priority(IntEnum):
     """Numbered in the order that cases are claimed."""
 
@@ -43,6 +58,10 @@ class Cause(StrEnum):
     STOPPED = "stopped"
     MODEL_ERROR = "model_error"
     INTERNAL_ERROR = "internal_error"
+    BACKLOG_FULL = "backlog_full"
+    MANUAL_REVIEW = "manual_review"
+    # On a canceled case: the run that added it was rejected, or did not finish.
+    NOT_RELEASED = "not_released"
 
 
 class EventType(StrEnum):
@@ -57,8 +76,15 @@ class EventType(StrEnum):
     WOKEN = "case.woken"
     CANCELED = "case.canceled"
     RETRIED = "case.retried"
+    SIGNALED = "case.signaled"
+    RELEASED = "case.released"
+    INPUT_RECEIVED = "input.received"
+    INPUT_COMPLETED = "input.completed"
+    INPUT_FAILED = "input.failed"
+    INPUT_CANCELED = "input.canceled"
     RUN_STARTED = "run.started"
     RUN_ADDED_CASES = "run.added_cases"
+    RUN_LEFT_OVER = "run.left_over"
     RUN_LOST = "run.lost"
     RUN_RELEASED = "run.released"
     RUN_INTERRUPTED = "run.interrupted"
@@ -71,3 +97,12 @@ class EventType(StrEnum):
     REQUEST_REMINDED = "request.reminded"
     REQUEST_ESCALATED = "request.escalated"
     AGENT_PAUSED = "agent.paused"
+
+
+# A producer's input is no case in public, so whoever follows cases from start to end does not hear of it.
+AS_INPUT = {
+    EventType.CREATED: EventType.INPUT_RECEIVED,
+    EventType.COMPLETED: EventType.INPUT_COMPLETED,
+    EventType.FAILED: EventType.INPUT_FAILED,
+    EventType.CANCELED: EventType.INPUT_CANCELED,
+}

@@ -14,7 +14,7 @@ from core.jsontext import JsonObject
 from core.live import hints
 from queues import topics
 from queues.data import search_text
-from queues.vocabulary import CLOSED, EventType, Status
+from queues.vocabulary import AS_INPUT, CLOSED, EventType, Status
 from workspaces.actor import Actor
 
 
@@ -65,6 +65,7 @@ class Ledger:
         self._events: list[_Event] = []
         self._counts: Counter[tuple[UUID, UUID, str]] = Counter()
         self._lanes: set[UUID] = set()
+        self._freed_turns: list[UUID] = []
 
     @classmethod
     def holding(cls, hold: Hold) -> tuple["Ledger", CaseState]:
@@ -101,7 +102,9 @@ class Ledger:
     def record(
         self, case: CaseState, type: EventType, detail: JsonObject | None = None, by: Hold | Actor | None = None
     ) -> None:
-        """Add an event to the timeline. A case is saved only if it has one."""
+        """Add an event to the timeline. A case is saved only if it has one, or was touched."""
+        if case.queue_id == case.agent_id:
+            type = AS_INPUT.get(type, type)
         case.version += 1
         case.position = max(case.position, self.position)
         case.updated_at = max(case.updated_at, self.now)
@@ -114,6 +117,9 @@ class Ledger:
         if (person := by.person if isinstance(by, Hold) else by) is not None:
             event.actor, event.user_id = person.name, person.user_id
         self._events.append(event)
+        self.touch(case)
+
+    def touch(self, case: CaseState) -> None:
         if case.id not in self._new_cases:
             self._changed_cases[case.id] = case
 
@@ -126,6 +132,14 @@ class Ledger:
         case.lane = (case.agent_id or case.queue_id) if status == Status.PENDING else None
         if case.lane:
             self._lanes.add(case.lane)
+        if case.turn and (status in CLOSED or status == Status.POSTPONED):
+            if not case.blocked:
+                self._freed_turns.append(case.turn)
+                self._lanes.add(case.queue_id)
+            case.turn = None
+        case.blocked = None
+        if case.watched_by and status in CLOSED:
+            hints.send(hints.Audience.DISPATCHER, ["sweep"])
 
     def pause_run(self, case: CaseState, status: RunStatus) -> None:
         """Free the run's slot but keep it open: WAITING on people, or READY to resume ahead of new cases."""
@@ -137,9 +151,9 @@ class Ledger:
 
     def end_run(self, case: CaseState, status: RunStatus, *, settle_digest: str | None = None) -> None:
         """Free the case and the run's slot. Call it last, since a receipt holds the case as it is now."""
-        assert case.run_id
-        run_id, case.run_id, case.attempt = case.run_id, None, 0
-        receipt = jsontext.dumps({"digest": settle_digest, "case": case}) if settle_digest else None
+        assert case.run_id and not case.withholds  # noqa: PT018
+        run_id, case.run_id, case.attempt, case.added = case.run_id, None, 0, None
+        receipt = receipt_of(case, settle_digest)
         self._ended_runs[run_id] = {"status": status, "ended_at": case.updated_at, "receipt": receipt}
 
     def announce_slot(self, agent_id: UUID) -> None:
@@ -152,7 +166,7 @@ class Ledger:
         self._changed_contents[case.id] = {"data": content.data_text, "search": search}
 
     def save(self) -> None:
-        if not self._events:
+        if not (self._events or self._changed_cases):
             return
         counts = [
             {"workspace_id": workspace_id, "queue_id": queue_id, "status": status, "cases": cases}
@@ -171,9 +185,15 @@ class Ledger:
             events=jsontext.dumps(self._events),
             counts=jsontext.dumps(counts),
         )
+        if self._freed_turns:
+            self._lanes.update(lane for (lane,) in statements.pass_turns(turns=id_array(self._freed_turns)))
         places = {(case.workspace_id, case.queue_id) for case in self.cases.values()}
         announce(self._changed_cases, places)
         announce_lanes(self._lanes)
+
+
+def receipt_of(case: CaseState, settle_digest: str | None) -> str | None:
+    return jsontext.dumps({"digest": settle_digest, "case": case}) if settle_digest else None
 
 
 def announce(case_ids: Iterable[UUID], places: set[tuple[UUID, UUID]]) -> None:

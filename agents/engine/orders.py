@@ -1,27 +1,33 @@
 """What a run may ask of the engine, whichever kind of agent it belongs to."""
 
-from datetime import datetime, timedelta
+import re
 from typing import Annotated, Literal
 
-from pydantic import Field, PlainValidator, ValidationInfo, field_validator
+from pydantic import AfterValidator, Field, ValidationInfo, field_validator
 
-from core import durations, limits
-from core.validation import AS_STRING, STORABLE, Input, Note, Slug, parse_time
+from core import limits
+from core.validation import STORABLE, Input, Note, Slug
 from queues.data import Data
 from queues.new_cases import NewCase
+from queues.working_time import When
+
+SIGNALS_AWAITED = 20
 
 
-def parse_until(value: object) -> datetime | timedelta:
-    if isinstance(value, timedelta):
-        return value
-    if isinstance(value, datetime) or (isinstance(value, str) and value[4:5] == "-"):
-        return parse_time(value)
-    if isinstance(value, str) and durations.PATTERN.fullmatch(value):
-        return durations.parse(value)
-    raise ValueError(f"Write a duration, such as {durations.EXAMPLES}, or a time, such as 2030-01-31T09:00:00Z.")
+def _check_signal_name(name: str) -> str:
+    if not re.fullmatch(r"\w[\w.:-]{0,99}", name):
+        raise ValueError('Name a signal with up to 100 letters, digits, "_", "-", "." and ":", as in paid.')
+    return name
 
 
-Until = Annotated[datetime | timedelta, PlainValidator(parse_until), AS_STRING]
+SignalName = Annotated[str, AfterValidator(_check_signal_name)]
+
+
+class WakeOn(Input):
+    """What brings a postponed case back before its time."""
+
+    signals: list[SignalName] = Field([], max_length=SIGNALS_AWAITED)
+    children: bool = False
 
 
 class ChildCase(NewCase):
@@ -36,16 +42,17 @@ class Update(Input):
     add: Annotated[list[ChildCase], Field(max_length=limits.BATCH)] | None = None
 
 
-_BELONGS_TO = {"until": "postpone", "to": "handover", "cause": "fail"}
+_BELONGS_TO = {"until": "postpone", "wake_on": "postpone", "to": "handover", "cause": "fail"}
 
 
 class Ending(Update):
     ending: Literal["complete", "fail", "postpone", "handover"]
     reason: Note | None = Field(None, validate_default=True)
-    until: Until | None = Field(None, validate_default=True)
+    until: When | None = Field(None, validate_default=True)
+    wake_on: WakeOn | None = None
     to: Slug | None = Field(None, validate_default=True)
-    # Lets a worker say that a service rejected its credential, so that a few in a row pause the agent.
-    cause: Literal["credential"] | None = None
+    # A few rejected credentials in a row pause the agent. The other flags a case or input for a person to look at.
+    cause: Literal["credential", "manual_review"] | None = None
 
     @field_validator("reason")
     @classmethod
@@ -54,11 +61,11 @@ class Ending(Update):
             raise ValueError("Failing needs a reason that a person can act on.")
         return reason
 
-    @field_validator("until", "to", "cause")
+    @field_validator("until", "wake_on", "to", "cause")
     @classmethod
     def _fits_the_ending(cls, value: object, info: ValidationInfo) -> object:
         ending, owner = info.data.get("ending"), _BELONGS_TO[info.field_name or ""]
-        if value is None and ending == owner != "fail":
+        if value is None and ending == owner and info.field_name in ("until", "to"):
             raise ValueError(f"A {owner} needs this.")
         if value is not None and ending not in (owner, None):
             raise ValueError(f"Only a {owner} takes this. Remove it, or change the ending.")

@@ -1,14 +1,14 @@
 """How runs end. The ending, its event, its data change and the cases it adds commit together."""
 
 from collections.abc import Sequence
-from datetime import datetime, timedelta
+from datetime import timedelta
 from functools import cache
 from itertools import takewhile
 from uuid import UUID
 
 import msgspec
 
-from agents.engine import completing, pausing, updating
+from agents.engine import completing, pausing, updating, waking
 from agents.engine.ledger import Ledger, RunOver
 from agents.engine.orders import Ending
 from agents.engine.state import CaseState, Hold
@@ -20,7 +20,8 @@ from core.errors import Invalid, Problem
 from core.jsontext import JsonObject
 from core.text import clip, storable, suggest
 from queues.models import Event, Queue
-from queues.vocabulary import Cause, EventType, Status
+from queues.vocabulary import Cause, EventType, Status, WokenBy
+from queues.working_time import Calendar, Moment, WorkingTime
 
 SHARED_CAUSES = (Cause.CREDENTIAL, Cause.CONNECTION, Cause.INTERNAL_ERROR)
 # Each outage in a row waits twice as long as the last, up to this, which makes about three days in all.
@@ -78,7 +79,7 @@ def settle(settlements: Sequence[Settlement]) -> list[CaseState | Problem]:
     updating.carry_out(ledger, [plan for _, plan, _ in accepted.values()])
     endings = _Endings(ledger)
     for each, plan, target in accepted.values():
-        endings.apply(plan.case, each, target)
+        endings.apply(plan.case, each, target, next((new.id for new in reversed(plan.added) if new.created), None))
     pausing.count_endings(ledger, [(each.hold, plan.case, each.will_recur) for each, plan, _ in accepted.values()])
     ledger.save()
     return results
@@ -112,11 +113,14 @@ def _outages_in_a_row(case: CaseState) -> int:
 class _Endings:
     def __init__(self, ledger: Ledger) -> None:
         self.ledger = ledger
-        self.queue = cache(lambda queue_id: Queue.objects.select_related("workspace").get(id=queue_id))
+        self.queue = cache(lambda queue_id: Queue.with_inputs.select_related("workspace").get(id=queue_id))
 
-    def apply(self, case: CaseState, settlement: Settlement, target: UUID | None) -> None:
+    def apply(self, case: CaseState, settlement: Settlement, target: UUID | None, new_child: UUID | None) -> None:
         ending, hold = settlement.ending, settlement.hold
         case.losses = 0
+        knows_children = case.woken_by == WokenBy.CHILDREN and not case.added
+        if case.woken_by:
+            waking.forget_wait(case)
         if target is not None:
             status, event, detail = self.hand_over(case, settlement, target)
         elif ending.until is not None:
@@ -130,6 +134,8 @@ class _Endings:
             if value:
                 detail.setdefault(name, value)
         self.ledger.record(case, event, detail, hold)
+        if ending.wake_on and status == RunStatus.POSTPONED:
+            waking.start_waiting(self.ledger, case, new_child=new_child, knows_children=knows_children)
         self.ledger.end_run(case, status, settle_digest=settlement.digest)
         # The dispatcher that settles rules goes straight on to claim again, and needs no hint.
         if hold.setup.journaled or hold.setup.spec.kind != Kind.RULES:
@@ -140,7 +146,7 @@ class _Endings:
         return RunStatus.FAILED, EventType.FAILED, {"reason": case.reason, "cause": cause}
 
     def postpone(
-        self, case: CaseState, settlement: Settlement, until: datetime | timedelta
+        self, case: CaseState, settlement: Settlement, until: Moment
     ) -> tuple[RunStatus, EventType, JsonObject]:
         queue, now, reason = self.queue(case.queue_id), self.ledger.now, settlement.ending.reason
         if settlement.outage and isinstance(until, timedelta):
@@ -159,9 +165,15 @@ class _Endings:
                 )
             case.postpones += 1
         self.ledger.move(case, Status.POSTPONED, reason=reason)
+        if isinstance(until, WorkingTime):
+            calendar = Calendar(queue.workspace)
+            until = calendar.opening(calendar.after(now, until))
         case.requested_until = now + until if isinstance(until, timedelta) else until
         case.postponed_until = max(case.requested_until, now + queue.workspace.postpone_minimum)
-        detail = {"until": case.postponed_until, "requested_until": case.requested_until}
+        detail: JsonObject = {"until": case.postponed_until, "requested_until": case.requested_until}
+        if wake_on := settlement.ending.wake_on:
+            case.wake_on_signals, case.wake_on_children = wake_on.signals or None, wake_on.children or None
+            detail["wake_on"] = wake_on.model_dump(exclude_defaults=True)
         return RunStatus.POSTPONED, EventType.POSTPONED, detail | ({"outage": True} if settlement.outage else {})
 
     def hand_over(

@@ -10,12 +10,11 @@ from agents.models import Run
 from agents.setups import Setup, setup_of
 from core import jsontext
 from core.jsontext import JsonObject
-from queues.vocabulary import Status
 from workspaces.actor import Actor
 
 
-class CaseState(msgspec.Struct):
-    """A row of `queues.Case`."""
+class CaseState(msgspec.Struct, omit_defaults=True):
+    """A row of `queues.Case`. What is left out of its JSON is stored as null, so None is the only default."""
 
     id: UUID
     workspace_id: UUID
@@ -24,22 +23,35 @@ class CaseState(msgspec.Struct):
     updated_at: datetime
     position: int
     priority: int
-    due_at: datetime | None
-    lane: UUID | None
-    status: str = Status.PENDING
-    version: int = 0
+    status: str
+    version: int
+    attempt: int
+    postpones: int
+    handovers: int
+    losses: int
+    senders: list[UUID]
+    due_at: datetime | None = None
+    lane: UUID | None = None
     agent_id: UUID | None = None
     run_id: UUID | None = None
-    attempt: int = 0
     closed_at: datetime | None = None
     postponed_until: datetime | None = None
     requested_until: datetime | None = None
-    postpones: int = 0
-    handovers: int = 0
-    losses: int = 0
     cause: str | None = None
     reason: str | None = None
-    senders: list[UUID] = []
+    blocked: str | None = None
+    turn: UUID | None = None
+    wake_on_signals: list[str] | None = None
+    wake_on_children: bool | None = None
+    woken_by: str | None = None
+    woken_by_signal: str | None = None
+    watched_by: UUID | None = None
+    added: int | None = None
+    withholds: bool | None = None
+
+    @property
+    def is_input(self) -> bool:
+        return self.queue_id == self.agent_id
 
     @property
     def sender_id(self) -> UUID | None:

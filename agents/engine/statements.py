@@ -11,10 +11,13 @@ def _load(name: str, suffix: str = "") -> Statement:
 
 begin = _load("begin")
 lock_agent = _load("lock_agent")
+lock_name = _load("lock_name")
 lock_cases = _load("lock_cases")
 lock_free_cases = _load("lock_cases", " SKIP LOCKED")
 read_contents = _load("read_contents")
 use_keys = _load("use_keys")
+use_free_keys = _load("use_free_keys")
+pass_turns = _load("pass_turns")
 claim = _load("claim")
 save = _load("save")
 renew = _load("renew")

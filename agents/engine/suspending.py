@@ -26,7 +26,7 @@ def record_on_timeline(
 
 
 def queue_owner(queue_id: UUID) -> list[str]:
-    email = Queue.objects.values_list("owner__email", flat=True).get(id=queue_id)
+    email = Queue.with_inputs.values_list("owner__email", flat=True).get(id=queue_id)
     return [f"user:{email}" if email else f"role:{Role.OWNER}"]
 
 

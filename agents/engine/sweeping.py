@@ -9,13 +9,14 @@ from uuid import UUID
 
 from django.db.models import Q, QuerySet
 
+from agents.engine import signaling, waking
 from agents.engine.ledger import Ledger
 from agents.engine.losing import expire
 from agents.models import Run, RunStatus
 from agents.specs import DISPATCHED
 from core import clock, db, pulses
 from queues.models import Case
-from queues.vocabulary import EventType, Status
+from queues.vocabulary import Status, WokenBy
 
 logger = logging.getLogger(__name__)
 
@@ -24,7 +25,7 @@ SECONDS_PER_DUTY = 1.0
 LONGEST_GRACE = timedelta(minutes=2)
 
 
-def work_through(due: QuerySet[Any, UUID], case_field: str, act: Callable[[Sequence[UUID]], None]) -> None:
+def work_through(due: QuerySet[Any, Any], case_field: str, act: Callable[[Sequence[UUID]], None]) -> None:
     deadline = time.monotonic() + SECONDS_PER_DUTY
     bad: list[UUID] = []
 
@@ -53,14 +54,16 @@ def _wake(case_ids: Sequence[UUID]) -> None:
     ledger.lock(case_ids, skip_locked=True)
     for case in ledger.cases.values():
         if case.postponed_until is not None and case.postponed_until <= ledger.now:
-            ledger.move(case, Status.PENDING)
-            ledger.record(case, EventType.WOKEN)
+            waking.wake(ledger, case, WokenBy.TIME)
     ledger.save()
 
 
 def wake_due_cases() -> None:
     due = Case.objects.filter(status=Status.POSTPONED, postponed_until__lte=clock.now())
     work_through(due.order_by("postponed_until").values_list("id", flat=True), "id", _wake)
+    watched = Case.objects.filter(watched_by__isnull=False, closed_at__isnull=False)
+    work_through(watched.values_list("watched_by", flat=True), "watched_by", waking.look_in_on_children)
+    signaling.forget_early_signals()
 
 
 def expire_leases() -> None:

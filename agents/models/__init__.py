@@ -1,6 +1,6 @@
 from agents.models.journal import Call, Step, Usage
 from agents.models.requests import Decision, Request
-from agents.models.runs import OPEN_RUN, Run, RunStatus
+from agents.models.runs import OPEN_RUN, Run, RunStatus, Starts
 from agents.models.set_up import Agent, Assignment, Document, Revision, Source
 
 __all__ = [
@@ -15,6 +15,7 @@ __all__ = [
     "Run",
     "RunStatus",
     "Source",
+    "Starts",
     "Step",
     "Usage",
 ]

@@ -34,6 +34,8 @@ class Request(WorkspaceRow):
     run = models.ForeignKey(Run, models.CASCADE, related_name="requests")
     # The place in its run's journal that waits for it.
     step = models.PositiveIntegerField(null=True)
+    # Set when it asks whether to release a run's cases: the ending that waits for the answer.
+    ending = JsonTextField(null=True)
     kind = models.TextField()
     status = models.TextField(default=Status.OPEN.value)
     title = models.TextField()

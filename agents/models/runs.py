@@ -53,3 +53,17 @@ class Run(models.Model):
             models.UniqueConstraint(name="one_open_run_per_case", fields=["case_id"], condition=Q(ended_at=None)),
             exactly_when("open_run_has_not_ended", Q(status__in=[s.value for s in OPEN_RUN]), Q(ended_at=None)),
         ]
+
+
+class Starts(models.Model):
+    """One claim by an agent with a rate limit. The totals run on, so two rows give the number of runs in a window."""
+
+    pk = models.CompositePrimaryKey("agent_id", "total")
+    workspace_id = models.UUIDField()
+    agent = models.ForeignKey(Agent, models.CASCADE, related_name="+", db_index=False)
+    total = models.BigIntegerField()
+    runs = models.IntegerField()
+    at = models.DateTimeField()
+
+    class Meta:
+        indexes = [models.Index(fields=["agent", "at", "total"], name="starts_window")]

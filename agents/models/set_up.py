@@ -5,7 +5,7 @@ from django.db.models import Q
 from guardian.models import GroupObjectPermissionBase, UserObjectPermissionBase
 
 from core.fields import JsonTextField
-from queues.models import Case, Queue
+from queues.models import Case, Queue, by_case
 from workspaces.models import Shareable, Tie, WorkspaceRow, has_column
 
 
@@ -27,15 +27,18 @@ class Agent(Shareable):
     paused_reason = models.TextField(default="")
     # Runs in a row that failed for a reason that the next case would share.
     failures_in_a_row = models.PositiveIntegerField(default=0)
+    # Its rate limit or working hours let nothing start before this. It only spares the dispatcher from asking.
+    not_before = models.DateTimeField(null=True)
 
     class Meta(Shareable.Meta):
         constraints = [models.UniqueConstraint(name="agent_slug_is_unique", fields=["workspace", "slug"])]
 
     @classmethod
     def tie(cls, model: type[models.Model]) -> Tie | None:
-        """What an agent did to a case is for all who see the case. Only its runs are its own."""
-        of_a_case = model is Case or (has_column(model, "case_id") and not has_column(model, "revision_id"))
-        return None if of_a_case else super().tie(model)
+        """What an agent did to a case is for all who see the case. Only its runs and their inputs are its own."""
+        if model is Case:
+            return Queue.tie(model)
+        return by_case if has_column(model, "case_id") and not has_column(model, "revision_id") else super().tie(model)
 
 
 class AgentUserShare(UserObjectPermissionBase):

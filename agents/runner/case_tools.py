@@ -9,7 +9,7 @@ from pydantic import Field
 from pydantic.json_schema import GenerateJsonSchema
 
 from agents.describing import describe_cases
-from agents.engine.orders import Ending, Until, Update
+from agents.engine.orders import Ending, Update
 from agents.engine.settling import Settlement, settle_one
 from agents.engine.state import Hold
 from agents.engine.updating import update_case
@@ -23,6 +23,7 @@ from core.validation import FILLED, Input, Note, parse
 from queues.data import Data
 from queues.finding import CaseFilter, find_cases
 from queues.models import Queue
+from queues.working_time import When
 from workspaces.actor import Actor
 
 ASK_PERSON = "ask_person"
@@ -88,7 +89,7 @@ class FailCase(_Ends):
 class PostponeCase(_Ends):
     """Put the case aside. It comes back to you later, with its data."""
 
-    until: Annotated[Until, Field(description="A duration such as 30m, 2h or 3d, or an ISO 8601 time with a zone.")]
+    until: Annotated[When, Field(description="A duration such as 30m, 2h or 3d, or an ISO 8601 time with a zone.")]
     reason: Note | None = None
 
 

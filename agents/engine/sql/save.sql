@@ -14,9 +14,11 @@ WITH new_cases AS (
 ), cases AS (
     UPDATE queues_case AS kase
     SET (status, lane, version, position, updated_at, closed_at, agent_id, run_id, attempt, postponed_until,
-         requested_until, postpones, handovers, losses, cause, reason, senders) = (
+         requested_until, postpones, handovers, losses, cause, reason, senders, blocked, turn, wake_on_signals,
+         wake_on_children, woken_by, woken_by_signal, watched_by, added, withholds) = (
         SELECT status, lane, version, position, updated_at, closed_at, agent_id, run_id, attempt, postponed_until,
-               requested_until, postpones, handovers, losses, cause, reason, senders
+               requested_until, postpones, handovers, losses, cause, reason, senders, blocked, turn, wake_on_signals,
+               wake_on_children, woken_by, woken_by_signal, watched_by, added, withholds
         FROM jsonb_populate_record(NULL::queues_case, %(cases)s::jsonb -> kase.id::text)
     )
     WHERE id = ANY(%(case_ids)s::uuid[])
@@ -30,7 +32,8 @@ WITH new_cases AS (
 ), runs AS (
     UPDATE agents_run AS run
     SET (status, ended_at, receipt) = (
-        SELECT status, ended_at, receipt FROM jsonb_populate_record(NULL::agents_run, %(runs)s::jsonb -> run.id::text)
+        SELECT status, ended_at, coalesce(receipt, run.receipt)
+        FROM jsonb_populate_record(NULL::agents_run, %(runs)s::jsonb -> run.id::text)
     )
     WHERE id = ANY(%(run_ids)s::uuid[])
 ), events AS (
