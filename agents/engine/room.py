@@ -4,11 +4,11 @@ from collections import Counter
 from collections.abc import Iterable, Mapping
 from uuid import UUID
 
+from agents.engine import statements
 from core.errors import Problem
 from queues.counts import counts, open_cases
 from queues.models import Queue
 from queues.vocabulary import Status
-from agents.engine import statements
 
 RETRY_SECONDS = 30
 
