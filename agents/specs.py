@@ -67,6 +67,8 @@ class Addition(Input):
     priority: Template | None = None
     labels: list[Template] = []
     due_at: Template | None = None
+    # Whether the new case gets this case's attachments.
+    attachments: bool = False
 
 
 ENDINGS = ("complete", "fail", "postpone", "handover")

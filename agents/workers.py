@@ -21,6 +21,7 @@ from agents.specs import DISPATCHED, Kind
 from core import db, jsontext
 from core.errors import Conflict, Forbidden, NotFound, Problem
 from core.jsontext import JsonObject
+from queues.attachments.describing import attachments_on, describe_attachment
 from queues.data import undo
 from queues.models import Case, Event
 from queues.vocabulary import EventType
@@ -36,6 +37,7 @@ def _require_outside(slug: str, kind: str) -> None:
 def _describe(actor: Actor, holds: Sequence[Hold]) -> list[JsonObject]:
     cases = Case.objects.in_bulk([hold.case_id for hold in holds])
     notes = notes_on([case.id for case in cases.values() if case.version > 2])
+    attached = attachments_on(notes)
     asked = defaultdict(list)
     for request in describe_requests(list(Request.objects.filter(case_id__in=notes).order_by("id"))):
         asked[request["case"]].append(request)
@@ -46,6 +48,7 @@ def _describe(actor: Actor, holds: Sequence[Hold]) -> list[JsonObject]:
             "case": case,
             "notes": notes.get(hold.case_id, []),
             "requests": asked[hold.case_id],
+            "attachments": [describe_attachment(each) for each in attached[hold.case_id]],
             "revision": hold.setup.number,
             "lease_expires_at": expiries[hold.run_id],
         }

@@ -2,11 +2,12 @@ from typing import Annotated
 
 from pydantic import Field
 
-from core import db
+from core import db, jsontext
 from core.errors import Conflict, Invalid
 from core.jsontext import JsonObject, trimmed
 from core.validation import Dollars, Input, Name
 from queues.models import Queue
+from queues.schemas.vetting import CaseSchema
 from workspaces import audit
 from workspaces.actor import Actor
 from workspaces.models import Membership
@@ -26,11 +27,21 @@ class QueueSettings(Input):
     max_tokens: Annotated[int, Field(ge=0, le=10**15)] | None = None
     max_cost: Dollars | None = None
     owner: Name | None = None
+    # Null removes these two as well.
+    max_backlog: Annotated[int, Field(ge=1, le=10**9)] | None = None
+    one_at_a_time_by: Name | None = None
+    # Null removes it. A pydantic model has a method named "schema".
+    case_schema: CaseSchema | None = Field(None, alias="schema")
 
 
 def settings_of(queue: Queue) -> JsonObject:
-    settings = {field: getattr(queue, field) for field in QueueSettings.model_fields}
-    return settings | {"owner": queue.owner and queue.owner.email, "max_cost": trimmed(queue.max_cost)}
+    names = (field.alias or name for name, field in QueueSettings.model_fields.items())
+    settings = {name: getattr(queue, name) for name in names}
+    return settings | {
+        "owner": queue.owner and queue.owner.email,
+        "max_cost": trimmed(queue.max_cost),
+        "one_at_a_time_by": queue.one_at_a_time_by or None,
+    }
 
 
 @db.atomic
@@ -39,9 +50,11 @@ def define_queue(*, actor: Actor, slug: str, settings: QueueSettings) -> str:
     actor.require(Permission.BUILD)
     given = {
         field: value
-        for field, value in settings.model_dump(exclude_unset=True).items()
-        if value is not None or field in ("max_tokens", "max_cost")
+        for field, value in settings.model_dump(exclude_unset=True, by_alias=True).items()
+        if value is not None or field in ("max_tokens", "max_cost", "max_backlog", "one_at_a_time_by", "schema")
     }
+    if "one_at_a_time_by" in given:
+        given["one_at_a_time_by"] = given["one_at_a_time_by"] or ""
     if "owner" in given:
         member = actor.visible(Membership).filter(user__email=given.pop("owner").lower()).first()
         if member is None:
@@ -65,7 +78,9 @@ def define_queue(*, actor: Actor, slug: str, settings: QueueSettings) -> str:
         return "created"
     if queue.id in actor.barred(Queue):
         raise Conflict(f'The slug "{slug}" is taken. Choose another.', code="slug_taken")
-    if all(getattr(queue, field) == value for field, value in given.items()):
+    # The order of a schema's fields counts, which == does not see.
+    same_schema = jsontext.encode(given.get("schema", queue.schema)) == jsontext.encode(queue.schema)
+    if same_schema and all(getattr(queue, field) == value for field, value in given.items()):
         return "unchanged"
     actor.require(Permission.BUILD, queue)
     Queue.objects.filter(id=queue.id).update(**given)

@@ -136,6 +136,8 @@ class Case(models.Model):
     wake_on_children = models.BooleanField(null=True)
     woken_by = models.TextField(null=True)  # noqa: DJ001
     woken_by_signal = models.TextField(null=True)  # noqa: DJ001
+    # A signal that ends any postpone, and came while its open run may have been deciding on one.
+    urgent_signal = models.TextField(null=True)  # noqa: DJ001
     # A parent that waits on its children watches one open child at a time.
     watched_by = models.UUIDField(null=True)
     # How many cases its open run has added, and whether they wait for that run to end.

@@ -73,6 +73,7 @@ class EventType(StrEnum):
     POSTPONED = "case.postponed"
     HANDED_OVER = "case.handed_over"
     ATTACHED = "case.attached"
+    DETACHED = "case.detached"
     WOKEN = "case.woken"
     CANCELED = "case.canceled"
     RETRIED = "case.retried"

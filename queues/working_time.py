@@ -65,7 +65,7 @@ class Calendar:
         self.days = set(workspace.working_days) or set(range(1, 8))
         self.holidays = set(workspace.holidays)
         self.starts = workspace.work_starts
-        starts, ends = (datetime.combine(datetime.min, time) for time in (self.starts, workspace.work_ends))
+        starts, ends = (timedelta(hours=time.hour, minutes=time.minute) for time in (self.starts, workspace.work_ends))
         self.day_length = (ends - starts) % _DAY or _DAY
 
     def _shifts(self, after: datetime) -> Iterator[tuple[datetime, datetime]]:

@@ -55,6 +55,7 @@ def add_cases(*, actor: Actor, queue: Queue, cases: Sequence[NewCase], source: J
 def add_to(queue: Queue, cases: Sequence[NewCase], actor: Actor, source: JsonObject | None) -> list[Added]:
     ledger, room = Ledger(), Room.of(queue, actor.workspace.max_open_cases)
     arrivals = [Arrival(queue.workspace_id, queue.id, new, actor, queue.holds_inputs) for new in cases]
+    ledger.schemas.check_new(((queue.id, new) for new in cases), listed_in="cases" if len(cases) > 1 else None)
     if room.is_limited(queue.id):
         room.take({queue.id: sum(are_new(arrivals))})
     added = admit(ledger, arrivals, source)

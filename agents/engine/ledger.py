@@ -6,6 +6,7 @@ from uuid import UUID
 import msgspec
 
 from agents.engine import statements
+from agents.engine.conforming import Schemas
 from agents.engine.state import CaseState, Content, Hold, id_array
 from agents.models import Run, RunStatus
 from core import jsontext
@@ -57,6 +58,7 @@ class Ledger:
         self.position: int = position
         self.cases: dict[UUID, CaseState] = {}
         self.contents: dict[UUID, Content] = {}
+        self.schemas = Schemas()
         self._new_cases: dict[UUID, CaseState] = {}
         self._changed_cases: dict[UUID, CaseState] = {}
         self._new_contents: list[JsonObject] = []
@@ -152,7 +154,8 @@ class Ledger:
     def end_run(self, case: CaseState, status: RunStatus, *, settle_digest: str | None = None) -> None:
         """Free the case and the run's slot. Call it last, since a receipt holds the case as it is now."""
         assert case.run_id and not case.withholds  # noqa: PT018
-        run_id, case.run_id, case.attempt, case.added = case.run_id, None, 0, None
+        run_id, case.run_id, case.attempt = case.run_id, None, 0
+        case.added = case.urgent_signal = None
         receipt = receipt_of(case, settle_digest)
         self._ended_runs[run_id] = {"status": status, "ended_at": case.updated_at, "receipt": receipt}
 

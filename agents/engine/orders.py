@@ -7,6 +7,7 @@ from pydantic import AfterValidator, Field, ValidationInfo, field_validator
 
 from core import limits
 from core.validation import STORABLE, Input, Note, Slug
+from queues.attachments.choosing import PassedOn
 from queues.data import Data
 from queues.new_cases import NewCase
 from queues.working_time import When
@@ -33,6 +34,7 @@ class WakeOn(Input):
 class ChildCase(NewCase):
     # May be left out by an agent that adds to only one queue.
     queue: Slug | None = None
+    attachments: PassedOn | None = None
 
 
 class Update(Input):

@@ -1,4 +1,4 @@
-"""Runs that have no case. Their input is kept as a case in a hidden queue, and so has leases, requests and a timeline."""
+"""Runs that have no case. An input is kept as a case in a hidden queue, for its leases, requests and timeline."""
 
 from agents.engine.adding import Added, add_to
 from agents.engine.ledger import Ledger

@@ -134,7 +134,7 @@ class _Endings:
             if value:
                 detail.setdefault(name, value)
         self.ledger.record(case, event, detail, hold)
-        if ending.wake_on and status == RunStatus.POSTPONED:
+        if (ending.wake_on or case.urgent_signal) and status == RunStatus.POSTPONED:
             waking.start_waiting(self.ledger, case, new_child=new_child, knows_children=knows_children)
         self.ledger.end_run(case, status, settle_digest=settlement.digest)
         # The dispatcher that settles rules goes straight on to claim again, and needs no hint.

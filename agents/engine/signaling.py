@@ -48,10 +48,13 @@ class Sent(msgspec.Struct):
 
 
 @db.atomic
-def send_signal(*, actor: Actor, case: Case, signal: Signal) -> Sent:
-    """The case stays locked until the transaction ends, so a caller may rely on "closed"."""
+def send_signal(*, actor: Actor, case: Case, signal: Signal, wake: bool = False) -> Sent:
+    """With `wake`, it ends a postpone that does not name it too, as an emailed reply does.
+
+    The case stays locked until the transaction ends, so a caller may rely on the outcome.
+    """
     actor.require(Permission.SIGNAL, case)
-    return _deliver(Ledger(), actor, case.id, signal)
+    return _deliver(Ledger(), actor, case.id, signal, wake)
 
 
 @db.atomic
@@ -92,7 +95,7 @@ def _refuse_if_full(kept: QuerySet[CaseSignal], new: CaseSignal, most: int, most
         raise Conflict(f"{holder} keeps {limit}. This one was not kept.", code="too_many_signals")
 
 
-def _deliver(ledger: Ledger, actor: Actor, case_id: UUID, signal: Signal) -> Sent:
+def _deliver(ledger: Ledger, actor: Actor, case_id: UUID, signal: Signal, wake: bool = False) -> Sent:
     ledger.lock([case_id])
     if (case := ledger.cases.get(case_id)) is None:
         raise NotFound("The case with this key was closed, and has since been removed.")
@@ -100,11 +103,13 @@ def _deliver(ledger: Ledger, actor: Actor, case_id: UUID, signal: Signal) -> Sen
     _refuse_if_full(CaseSignal.objects.filter(case_id=case_id), row, SIGNALS_PER_CASE, SIGNAL_BYTES_PER_CASE, "A case")
     ledger.record(case, EventType.SIGNALED, {"name": signal.name, "data": signal.data}, actor)
     sent = Sent(row.id, case_id, "closed" if case.status in CLOSED else "kept")
-    if signal.name in (case.wake_on_signals or ()):
-        if case.status == Status.POSTPONED:
+    if wake or signal.name in (case.wake_on_signals or ()):
+        if wake and case.run_id:
+            case.urgent_signal = signal.name
+        elif case.status == Status.POSTPONED:
             waking.wake(ledger, case, WokenBy.SIGNAL, signal.name)
             row.spent, sent.outcome = True, "woke"
-        elif case.status == Status.PENDING and case.run_id is None:
+        elif case.status == Status.PENDING and case.run_id is None and case.woken_by:
             # It is on its way back already, and the run that it gets will be told.
             row.spent, case.woken_by = True, WokenBy.SIGNAL
             case.woken_by_signal = case.woken_by_signal or signal.name
@@ -116,8 +121,10 @@ def _deliver(ledger: Ledger, actor: Actor, case_id: UUID, signal: Signal) -> Sen
 @db.atomic
 def forget_early_signals() -> None:
     old = CaseSignal.objects.filter(case_id=None, at__lt=clock.now() - EARLY_SIGNAL_LIFE)
-    if digests := list(old.values_list("key_digest", flat=True)[: limits.BATCH]):
-        free = CaseKey.objects.filter(digest__in=digests, case_id=None).select_for_update(skip_locked=True)
+    if old.exists():
+        free = CaseKey.objects.filter(
+            digest__in=old.values("key_digest")[: limits.BATCH], case_id=None
+        ).select_for_update(skip_locked=True)
         digests = list(free.values_list("digest", flat=True))
         old.filter(key_digest__in=digests).delete()
         waiting = CaseSignal.objects.filter(case_id=None, queue_id=OuterRef("queue_id"), key_digest=OuterRef("digest"))

@@ -48,6 +48,7 @@ class CaseState(msgspec.Struct, omit_defaults=True):
     watched_by: UUID | None = None
     added: int | None = None
     withholds: bool | None = None
+    urgent_signal: str | None = None
 
     @property
     def is_input(self) -> bool:

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 
 import msgspec
 
+from agents.engine import passing_on
 from agents.engine.adding import Added, Arrival, admit
 from agents.engine.ledger import Ledger
 from agents.engine.orders import ChildCase, Update
@@ -14,6 +15,7 @@ from core import db, limits
 from core.errors import Invalid
 from core.jsontext import JsonObject
 from core.text import suggest
+from queues.attachments.models import Attachment
 from queues.data import check_data, merge
 from queues.vocabulary import EventType
 
@@ -27,6 +29,8 @@ class Plan(msgspec.Struct):
     changes: JsonObject
     arrivals: list[Arrival]
     added: list[Added] = []
+    # For each arrival, if any is to get some.
+    attachments: list[list[Attachment]] = []
 
 
 def needs_content(update: Update) -> bool:
@@ -41,13 +45,19 @@ def plan(ledger: Ledger, hold: Hold, update: Update) -> Plan:
     if update.data or update.unset:
         if both := (update.data or {}).keys() & (update.unset or ()):
             raise Invalid.field("unset", f'"{min(both)}" is in data too. Either set it or unset it.')
-        data, changes = merge(ledger.contents[case.id].data(), update.data or {}, update.unset or ())
+        before = ledger.contents[case.id].data()
+        data, changes = merge(before, update.data or {}, update.unset or ())
         try:
             check_data(data)
         except ValueError as error:
             raise Invalid.field("data", str(error)) from None
+        ledger.schemas.check_change(case.queue_id, data, before)
     arrivals = [_arrival(ledger, hold, child, f"add[{place}]") for place, child in enumerate(update.add or ())]
-    return Plan(hold, case, data, changes, arrivals)
+    checked = Plan(hold, case, data, changes, arrivals)
+    if update.add:
+        ledger.schemas.check_new(((each.queue_id, each.new) for each in arrivals), listed_in="add")
+        checked.attachments = passing_on.choose(hold, [child.attachments for child in update.add])
+    return checked
 
 
 def _arrival(ledger: Ledger, hold: Hold, child: ChildCase, at: str) -> Arrival:
@@ -80,6 +90,8 @@ def carry_out(ledger: Ledger, plans: Sequence[Plan], *, note: str | None = None)
             ledger.record(each.case, EventType.UPDATED, detail, each.hold)
         if each.arrivals:
             each.added = list(itertools.islice(added, len(each.arrivals)))
+            if each.attachments:
+                passing_on.pass_on(ledger, each.hold, each.attachments, each.added)
             cases = [
                 {"id": case.id, "created": case.created, "queue": queue_slug(new.queue_id), "title": new.new.title}
                 for case, new in zip(each.added, each.arrivals, strict=True)

@@ -25,8 +25,9 @@ def start_waiting(ledger: Ledger, case: CaseState, *, new_child: UUID | None, kn
 
     With `knows_children`, its run was woken by them and added none, so their being closed is no news.
     """
-    unspent = CaseSignal.objects.filter(case_id=case.id, name__in=case.wake_on_signals or (), spent=False)
-    if case.wake_on_signals and (first := unspent.order_by("id").values_list("name", flat=True).first()):
+    names = [*(case.wake_on_signals or ()), *filter(None, [case.urgent_signal])]
+    unspent = CaseSignal.objects.filter(case_id=case.id, name__in=names, spent=False)
+    if names and (first := unspent.order_by("id").values_list("name", flat=True).first()):
         unspent.update(spent=True)
         wake(ledger, case, WokenBy.SIGNAL, first)
     elif case.wake_on_children:

@@ -39,6 +39,13 @@ PLACES: dict[str, dict[str, cel.Type]] = {
     "approval": {"args": VARIABLES["data"], "received": VARIABLES["data"], "calls": _RECORDS},
     "complete_when": {"received": VARIABLES["data"], "calls": _RECORDS, "added": _RECORDS},
 }
+# Triggers have no case yet. The first name is the one that holds the fields.
+_FIELDS = cel.Type.Map(cel.Type.STRING, cel.Type.DYN)
+TRIGGER_PLACES: dict[str, dict[str, cel.Type]] = {
+    "webhook": {"body": cel.Type.DYN, "headers": _FIELDS, "now": cel.Type.TIMESTAMP},
+    "email": {"message": _FIELDS, "now": cel.Type.TIMESTAMP},
+    "schedule": {"tick": _FIELDS, "now": cel.Type.TIMESTAMP},
+}
 TYPE_WORDS = {
     "string": "text",
     "int": "a whole number",
@@ -68,18 +75,20 @@ def _environment(place: str) -> cel.Env:
     extensions = [ext_strings.ExtStrings(), ext_math.ExtMath(), ext_optional.ExtOptional()]
     total = cel.Overload("sum_list", return_type=cel.Type.DYN, parameters=[cel.Type.LIST], impl=_sum)
     functions = [cel.FunctionDecl("sum", [total])]
-    return cel.NewEnv(variables=VARIABLES | PLACES[place], extensions=extensions, functions=functions)
+    variables = TRIGGER_PLACES.get(place) or VARIABLES | PLACES[place]
+    return cel.NewEnv(variables=variables, extensions=extensions, functions=functions)
 
 
-def _explain(message: str) -> str:
+def _explain(message: str, place: str) -> str:
+    root = next(iter(TRIGGER_PLACES.get(place, ["data"])))
     if "Unimplemented type" in message:
-        return 'A field read with ".?" needs a fallback, as in data.?po.orValue("none").'
+        return f'A field read with ".?" needs a fallback, as in {root}.?po.orValue("none").'
     if found := re.search(r'Key not found in map : "(.*)"', message):
-        return f'There is no field "{found[1]}". Test for it first, as in has(data.{found[1]}).'
+        return f'There is no field "{found[1]}". Test for it first, as in has({root}.{found[1]}).'
     if found := re.search(r"undeclared reference to '(.*?)'", message):
         if found[1] in (*_CALL, *_ROW):
             return f'"{found[1]}" is not known here. It comes with "{"for_each" if found[1] in _ROW else "call"}".'
-        return f'"{found[1]}" is not known. A field is written data.{found[1]}, and text goes in quotes.'
+        return f'"{found[1]}" is not known. A field is written {root}.{found[1]}, and text goes in quotes.'
     if found := re.search(r"overloads? (?:found : |for ')_?([^\w(']+?)_(?:' applied to ')?\((\w+), (\w+)\)", message):
         left, right = (TYPE_WORDS.get(name, name) for name in found.groups()[1:])
         return f'"{found[1]}" cannot join {left} and {right}. Convert one with double(), int() or string().'
@@ -114,7 +123,7 @@ class Expression:
         try:
             self.program = _environment(place).compile(self.source)
         except RuntimeError as error:
-            raise ExpressionError(_explain(str(error))) from None
+            raise ExpressionError(_explain(str(error), self.place)) from None
         # For an expression that is only a path, such as data.lines[0], this leaves the variable's name.
         self.root = _STEP.sub("", self.source)
         self.path = [int(at) if at else "".join((name, *quoted)) for name, at, *quoted in _STEP.findall(self.source)]
@@ -134,7 +143,7 @@ class Expression:
             raise self._error(error.__cause__ or error) from None
 
     def _error(self, error: BaseException) -> ExpressionError:
-        return ExpressionError(f"`{clip(self.source, 200)}`: {_explain(str(error))}")
+        return ExpressionError(f"`{clip(self.source, 200)}`: {_explain(str(error), self.place)}")
 
     def holds(self, scope: Scope) -> bool:
         if not isinstance(result := self._evaluate(scope), bool):

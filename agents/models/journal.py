@@ -72,6 +72,10 @@ class Call(WorkspaceRow):
     error = models.TextField(default="")
     finished_at = models.DateTimeField(null=True)
 
+    class Meta:
+        # A reply names the mail that it answers by this key.
+        indexes = [models.Index(fields=["idempotency_key"], name="call_mail", condition=models.Q(tool="send_mail"))]
+
     @property
     def is_done(self) -> bool:
         return self.status in (self.Status.SUCCEEDED, self.Status.SKIPPED)

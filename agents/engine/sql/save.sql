@@ -15,10 +15,10 @@ WITH new_cases AS (
     UPDATE queues_case AS kase
     SET (status, lane, version, position, updated_at, closed_at, agent_id, run_id, attempt, postponed_until,
          requested_until, postpones, handovers, losses, cause, reason, senders, blocked, turn, wake_on_signals,
-         wake_on_children, woken_by, woken_by_signal, watched_by, added, withholds) = (
+         wake_on_children, woken_by, woken_by_signal, watched_by, added, withholds, urgent_signal) = (
         SELECT status, lane, version, position, updated_at, closed_at, agent_id, run_id, attempt, postponed_until,
                requested_until, postpones, handovers, losses, cause, reason, senders, blocked, turn, wake_on_signals,
-               wake_on_children, woken_by, woken_by_signal, watched_by, added, withholds
+               wake_on_children, woken_by, woken_by_signal, watched_by, added, withholds, urgent_signal
         FROM jsonb_populate_record(NULL::queues_case, %(cases)s::jsonb -> kase.id::text)
     )
     WHERE id = ANY(%(case_ids)s::uuid[])
