@@ -2,7 +2,7 @@
 
 import click
 
-from casework.commands import processes, workspaces
+from casework.commands import operators, processes, workspaces
 from casework.commands.reporting import ReportingGroup
 
 main = ReportingGroup(
@@ -16,6 +16,7 @@ main = ReportingGroup(
         processes.runner,
         workspaces.workspace,
         workspaces.sign_in_link,
+        operators.operator,
     ],
 )
 click.version_option(package_name="casework")(main)
