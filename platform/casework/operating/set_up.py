@@ -3,7 +3,12 @@ from typing import Any
 from django.urls import reverse_lazy
 
 # Neither configuration looks for other apps' admin modules, so no library's models are ever registered.
-APPS = ["casework.operating", "unfold.apps.BasicAppConfig", "django.contrib.admin.apps.SimpleAdminConfig"]
+APPS = [
+    "unfold.apps.BasicAppConfig",
+    "django.contrib.admin.apps.SimpleAdminConfig",
+    "django.contrib.messages",
+    "casework.operating",
+]
 
 _SECTIONS = [
     ("Workspaces", "domain", "workspaces_workspace"),

@@ -3,10 +3,10 @@ from typing import Any
 from django import forms
 from django.http import HttpRequest
 
+from casework.administering.membership import change_role, remove_member
 from casework.console.tags import when
 from casework.operating.lists import Choice, InWorkspace, Listing
 from casework.operating.page import Dialog, OperatorPage, list_url, row_link
-from workspaces import members
 from workspaces.models import Membership
 from workspaces.roles import Role
 
@@ -42,11 +42,11 @@ class MembershipPage(OperatorPage):
         }
 
     def on_role(self, form: RoleForm) -> str:
-        members.change_role(actor=self.actor, membership=self.row, role=Role(form.cleaned_data["role"]))
+        change_role(actor=self.actor, membership=self.row, role=Role(form.cleaned_data["role"]))
         return self.request.path
 
     def on_remove(self, form: RemoveForm) -> str:
-        members.remove_member(actor=self.actor, membership=self.row)
+        remove_member(actor=self.actor, membership=self.row)
         return list_url(Membership, workspace=self.workspace.slug)
 
 
