@@ -1,13 +1,14 @@
 from django.contrib.admin import display
 from django.utils.safestring import SafeString
 
-from casework.console.tags import fields, when
+from casework.console.tags import when
 from casework.operating.lists import InWorkspace, LongListing
 from casework.operating.page import OperatorPage
 from workspaces.models import AuditEntry
 
 
 class AuditEntryPage(OperatorPage):
+    template = "admin/audit_entry.html"
     model = AuditEntry
     row: AuditEntry
 
@@ -16,13 +17,11 @@ class AuditEntryPage(OperatorPage):
 
     def facts(self) -> dict[str, object]:
         entry = self.row
-        states = {"Before": entry.before, "After": entry.after}
         return {
             "Workspace": self.workspace_link,
             "When": when(entry.created_at, "second"),
             "Who": entry.actor,
             "Subject": entry.subject,
-            **{name: fields(state) for name, state in states.items() if state},
         }
 
 

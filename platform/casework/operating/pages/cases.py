@@ -46,7 +46,7 @@ class CaseAdmin(LongListing):
         "data": ("<uuid:id>/data/", CaseDataPage),
         "event": ("<uuid:id>/events/<int:seq>/", EventDetailPage),
     }
-    list_display = ("title", "in_workspace", "in_queue", "state", "added")
+    list_display = ("title", "in_workspace", "in_queue", "state", "when_added")
     list_filter = (CasesInWorkspace, InQueue, WithStatus)
     search_fields = ("id",)
     search_help_text = "A case's id"
@@ -82,5 +82,6 @@ class CaseAdmin(LongListing):
     def state(self, case: Case) -> SafeString:
         return status(case.status)
 
-    def added(self, case: Case) -> SafeString:
+    @display(description="Added")
+    def when_added(self, case: Case) -> SafeString:
         return when(case.created_at)
