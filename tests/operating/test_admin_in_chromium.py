@@ -29,7 +29,9 @@ def confirm(page, label, **typed):
 def test_every_section_opens_and_leads_to_its_rows(desk, page):
     desk.add(title="<script>alert(1)</script>")
     for section in SECTIONS:
-        page.get_by_role("navigation", name="Operator").get_by_role("listitem").get_by_role("link", name=section).click()
+        page.get_by_role("navigation", name="Operator").get_by_role("listitem").get_by_role(
+            "link", name=section
+        ).click()
         expect(page.get_by_role("heading", level=1)).to_have_text(section)
         page.locator("#result_list tbody th a").first.click()
         expect(page.locator(".facts").first).to_be_visible()

@@ -51,7 +51,14 @@ def test_long_lists_are_never_counted(desk, admin, path):
 
 @pytest.mark.parametrize(
     "path",
-    ["workspaces/workspace", "workspaces/membership", "workspaces/auditentry", "queues/queue", "queues/case", "agents/agent"],
+    [
+        "workspaces/workspace",
+        "workspaces/membership",
+        "workspaces/auditentry",
+        "queues/queue",
+        "queues/case",
+        "agents/agent",
+    ],
 )
 def test_more_rows_take_no_more_queries(desk, admin, path):
     def queries():

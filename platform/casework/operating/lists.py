@@ -10,9 +10,8 @@ from django.http import HttpRequest, HttpResponse
 from django.urls import URLPattern, path
 from django.utils.safestring import SafeString
 from django.views.decorators.http import require_safe
-from unfold.admin import ModelAdmin
-
-from unfold.views import ChangeList
+from unfold.admin import ModelAdmin  # type: ignore[import-untyped]
+from unfold.views import ChangeList  # type: ignore[import-untyped]
 
 from casework.operating.page import OperatorPage, list_url, row_link
 from core.errors import Problem

@@ -1,4 +1,3 @@
-from collections.abc import Sequence
 from uuid import UUID
 
 from django.db import connection
@@ -16,7 +15,7 @@ ORDER BY found.id DESC LIMIT %(limit)s
 LAST_ID = UUID(int=2**128 - 1)
 
 
-def newest_case_ids(queues: Sequence[UUID], statuses: Sequence[str], before: UUID | None, limit: int) -> list[UUID]:
+def newest_case_ids(queues: list[UUID], statuses: list[str], before: UUID | None, limit: int) -> list[UUID]:
     with connection.cursor() as cursor:
         cursor.execute(NEWEST, {"queues": queues, "statuses": statuses, "before": before or LAST_ID, "limit": limit})
         return [case_id for (case_id,) in cursor]

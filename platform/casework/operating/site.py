@@ -3,23 +3,25 @@ from functools import wraps
 from typing import Any
 
 from django.contrib.auth.views import redirect_to_login
-from django.http import HttpRequest, HttpResponse
+from django.http import HttpRequest, HttpResponseBase
 from django.urls import include, path
 from django.views.decorators.cache import never_cache
 from django.views.generic import RedirectView
-from unfold.sites import UnfoldAdminSite
+from unfold.sites import UnfoldAdminSite  # type: ignore[import-untyped]
 
 from casework.console.middleware import POLICY
 from casework.operating.actions.operators import require_operator
 
+View = Callable[..., HttpResponseBase]
+
 
 class OperatorSite(UnfoldAdminSite):  # type: ignore[misc]
-    def admin_view(self, view: Callable[..., HttpResponse], cacheable: bool = False) -> Callable[..., HttpResponse]:
+    def admin_view(self, view: View, cacheable: bool = False) -> View:
         """There is no password form here, which would be a way round throttling and second factors."""
 
         @never_cache
         @wraps(view)
-        def guarded(request: HttpRequest, **kwargs: Any) -> HttpResponse:
+        def guarded(request: HttpRequest, **kwargs: Any) -> HttpResponseBase:
             if not request.user.is_authenticated:
                 return redirect_to_login(request.get_full_path())
             require_operator(request.user)

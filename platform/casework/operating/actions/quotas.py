@@ -2,12 +2,11 @@ from typing import Annotated
 
 from pydantic import Field
 
+from casework.operating.actions.operators import acting_in
 from core import db
 from core.jsontext import JsonObject
 from core.validation import Input
 from workspaces import audit
-
-from casework.operating.actions.operators import acting_in
 from workspaces.models import User, Workspace
 
 LARGEST_QUOTA = 1_000_000_000

@@ -5,13 +5,12 @@ from agents.engine.ledger import announce_lanes
 from agents.engine.state import Hold
 from agents.models import Agent, Run, RunStatus
 from agents.specs import DISPATCHED
+from casework.operating.actions.operators import acting_in
 from core import db
 from core.clock import Now
 from core.errors import Conflict
 from core.validation import FILLED, Input, Note
 from workspaces import audit
-
-from casework.operating.actions.operators import acting_in
 from workspaces.models import User, Workspace
 from workspaces.sharing import announce_access
 

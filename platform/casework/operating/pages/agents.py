@@ -9,7 +9,6 @@ from casework.operating.lists import InWorkspace, Listing
 from casework.operating.marks import label, use_of
 from casework.operating.page import Dialog, OperatorPage
 from core import limits
-from workspaces.models import Workspace
 
 
 def _state(agent: Agent) -> SafeString:

@@ -60,7 +60,9 @@ class CaseAdmin(LongListing):
         wanted = {name: value for name in ("q", "workspace", "queue", "status") if (value := request.GET.get(name))}
         if wanted and "q" not in wanted and not rows.query.is_empty():
             columns = {"workspace": "workspace__slug", "queue": "slug"}
-            queues = Queue.objects.filter(**{column: wanted[name] for name, column in columns.items() if name in wanted})
+            queues = Queue.objects.filter(
+                **{column: wanted[name] for name, column in columns.items() if name in wanted}
+            )
             statuses = [wanted["status"]] if "status" in wanted else [each.value for each in Status]
             ids = newest_case_ids(list(queues.values_list("id", flat=True)), statuses, before, limit)
             rows = Case.objects.filter(id__in=ids)

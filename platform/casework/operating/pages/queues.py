@@ -31,7 +31,9 @@ class QueuePage(OperatorPage):
             "Slug": queue.slug,
             "Owner": row_link(queue.owner, queue.owner.email) if queue.owner else "None",
             "Access": "Restricted" if queue.restricted else "Every member",
-            **{in_words(status): _cases(queue, status, cases) for status, cases in counts([queue.id])[queue.id].items()},
+            **{
+                in_words(status): _cases(queue, status, cases) for status, cases in counts([queue.id])[queue.id].items()
+            },
         }
 
 
