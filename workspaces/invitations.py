@@ -3,7 +3,7 @@
 from datetime import timedelta
 from typing import Annotated
 
-from django.db.models import Q, QuerySet
+from django.db.models import Exists, OuterRef, Q, QuerySet
 from pydantic import Field
 
 from core import clock, db, durations
@@ -14,9 +14,10 @@ from core.text import suggest
 from core.validation import Duration, Input, Slug
 from workspaces import audit, tokens
 from workspaces.actor import Actor, refuse_if_suspended
+from workspaces.api_keys import in_force
 from workspaces.granting import require_to_grant, under_lock
 from workspaces.members import Email, RoleName, admit, describe_member
-from workspaces.models import Invitation, Membership, Team, User
+from workspaces.models import ApiKey, Invitation, Membership, Team, User
 from workspaces.roles import PERMISSIONS, Permission, Role
 from workspaces.teams import seat
 
@@ -47,7 +48,7 @@ def _backed() -> Q:
     for role, permissions in PERMISSIONS.items():
         if Permission.ADMINISTER in permissions:
             holds |= Q(sender__role=role, role__in=[each for each in Role if PERMISSIONS[each] <= permissions])
-    key_in_force = Q(api_key__revoked_at=None) & (Q(api_key__expires_at=None) | Q(api_key__expires_at__gt=Now()))
+    key_in_force = Q(api_key=None) | Exists(ApiKey.objects.filter(in_force(), id=OuterRef("api_key_id")))
     return Q(sender=None) | (holds & Q(sender__user__is_active=True) & key_in_force)
 
 

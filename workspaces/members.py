@@ -5,6 +5,7 @@ from typing import Annotated
 from django.contrib.auth.hashers import make_password
 from django.core.exceptions import ValidationError
 from django.core.validators import validate_email
+from django.db.models import QuerySet
 from pydantic import AfterValidator, Field
 
 from core import clock, db
@@ -64,6 +65,10 @@ def add_member(*, actor: Actor, email: str, role: Role) -> Membership:
 class Absence(Input):
     deputy: Name
     until: Time
+
+
+def members_of(actor: Actor) -> QuerySet[Membership]:
+    return actor.visible(Membership).select_related("user", "deputy__user").prefetch_related("places__team")
 
 
 def describe_member(member: Membership) -> JsonObject:

@@ -32,10 +32,10 @@ def seat(team: Team, *, joining: Collection[Membership] = (), leaving: Collectio
     team.group.user_set.set(team.members.values_list("membership__user_id", flat=True))
 
 
-def members_named(actor: Actor, emails: Sequence[str]) -> list[Membership]:
+def members_named(actor: Actor, field: str, emails: Sequence[str]) -> list[Membership]:
     found = actor.visible(Membership, Permission.ADMINISTER).filter(user__email__in=emails).select_related("user")
     for email in sorted(set(emails).difference(member.user.email for member in found)):
-        raise Invalid.field("members", f'"{clip(email, 100)}" is not a member of this workspace. Invite them first.')
+        raise Invalid.field(field, f'"{clip(email, 100)}" is not a member of this workspace.')
     return list(found)
 
 
