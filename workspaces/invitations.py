@@ -48,7 +48,7 @@ def _backed() -> Q:
     for role, permissions in PERMISSIONS.items():
         if Permission.ADMINISTER in permissions:
             holds |= Q(sender__role=role, role__in=[each for each in Role if PERMISSIONS[each] <= permissions])
-    key_in_force = Q(api_key=None) | Exists(ApiKey.objects.filter(in_force(), id=OuterRef("api_key_id")))
+    key_in_force = Q(api_key=None) | Q(Exists(ApiKey.objects.filter(in_force(), id=OuterRef("api_key_id"))))
     return Q(sender=None) | (holds & Q(sender__user__is_active=True) & key_in_force)
 
 

@@ -12,7 +12,7 @@ from core.text import clip
 from workspaces import audit
 from workspaces.actor import Actor
 from workspaces.granting import under_lock
-from workspaces.models import Membership, Team, TeamMember
+from workspaces.models import Membership, Team, TeamMember, User
 from workspaces.roles import Permission
 from workspaces.sharing import announce_access
 
@@ -29,7 +29,7 @@ def seat(team: Team, *, joining: Collection[Membership] = (), leaving: Collectio
     team.members.filter(membership__in=leaving).delete()
     places = [TeamMember(workspace_id=team.workspace_id, team=team, membership=member) for member in joining]
     TeamMember.objects.bulk_create(places, ignore_conflicts=True)
-    team.group.user_set.set(team.members.values_list("membership__user_id", flat=True))
+    team.group.user_set.set(User.objects.filter(memberships__places__team=team))
 
 
 def members_named(actor: Actor, field: str, emails: Sequence[str]) -> list[Membership]:

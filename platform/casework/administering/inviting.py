@@ -4,10 +4,10 @@ import logging
 from datetime import UTC
 
 from django.conf import settings
+from django.core.mail import EmailMessage
 
 from casework.notices.composing import one_line
 from casework.public_url import public_url
-from django.core.mail import EmailMessage
 from workspaces.invitations import invitation_url
 from workspaces.models import Invitation
 

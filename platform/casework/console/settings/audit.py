@@ -1,9 +1,9 @@
-from datetime import date, datetime, time, timedelta, tzinfo
+from datetime import date, datetime, time, timedelta
 from functools import cached_property
 from typing import Annotated, Any
 from zoneinfo import ZoneInfo
 
-from django.http import HttpRequest, HttpResponse
+from django.http import HttpRequest
 from pydantic import Field
 
 from casework.administering.audit_export import AuditFormat, export_audit_log
@@ -43,6 +43,10 @@ class Listing(Input):
         return parse(AuditFilter, named | {"since": since, "until": until})
 
 
+def _title(action: str) -> str:
+    return in_words(action).replace("Api key", "API key")
+
+
 def _label(change: Change) -> str:
     """Only the first step is a word of ours. Those below it may be a user's own."""
     first, *rest = change.path or ("value",)
@@ -52,9 +56,9 @@ def _label(change: Change) -> str:
 def _trimmed(change: Change) -> Change:
     """Of two lists of names, those that went and those that came."""
     old, new = change.before, change.after
-    if isinstance(old, list) and isinstance(new, list) and all(isinstance(each, str) for each in old + new):
-        if went_or_came := set(old) ^ set(new):
-            return Change(change.path, *([each for each in side if each in went_or_came] for side in (old, new)))
+    of_names = isinstance(old, list) and isinstance(new, list) and all(isinstance(each, str) for each in old + new)
+    if of_names and (went_or_came := set(old) ^ set(new)):
+        return Change(change.path, *([each for each in side if each in went_or_came] for side in (old, new)))
     return change
 
 
@@ -77,7 +81,8 @@ def _in_brief(entry: JsonObject) -> JsonObject:
         for change in map(_trimmed, changes(entry["before"], entry["after"]))
     ]
     spelled = [each for each in spelled if any(each[1:])]
-    return entry | {"changes": spelled[:CHANGES_IN_A_ROW], "more": max(0, len(spelled) - CHANGES_IN_A_ROW)}
+    more = max(0, len(spelled) - CHANGES_IN_A_ROW)
+    return entry | {"title": _title(entry["action"]), "changes": spelled[:CHANGES_IN_A_ROW], "more": more}
 
 
 class AuditPage(SettingsPage):
@@ -111,11 +116,12 @@ class AuditPage(SettingsPage):
         return len(self._entries) > ROWS and self._entries[ROWS - 1].id
 
     @cached_property
-    def actions(self) -> dict[str, list[str]]:
-        """By what they are done to."""
-        families: dict[str, list[str]] = {}
+    def actions(self) -> dict[str, list[tuple[str, str]]]:
+        """The choices of the filter, by what they are done to."""
+        families: dict[str, list[tuple[str, str]]] = {}
         for action in actions(self.actor):
-            families.setdefault(action.partition(".")[0], []).append(action)
+            family = action.partition(".")[0]
+            families.setdefault(_title(family), [(family, f"{_title(family)}: any")]).append((action, _title(action)))
         return families
 
     @cached_property
@@ -134,6 +140,7 @@ class AuditEntryPage(SettingsPage):
     def load(self) -> None:
         row = self.actor.find(AuditEntry, Permission.ADMINISTER, id=self.kwargs["id"])
         [self.entry] = describe_entries([row])
+        self.title = _title(row.action)
         changed = list(changes(row.before, row.after))
         self.changes = [(_label(change), change.before, change.after) for change in changed]
         touched = {change.path[0] for change in changed if change.path}

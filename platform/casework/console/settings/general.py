@@ -1,9 +1,9 @@
 from django import forms
 from django.contrib import messages
 
+from casework.administering.membership import remove_member
 from casework.console.forms import Text, fingerprint
 from casework.console.settings.base import AdminForm, OwnForm, SettingsPage, Ticks
-from casework.administering.membership import remove_member
 from core.validation import parse
 from workspaces.calendar_fields import DAY_NAMES, zone_names
 from workspaces.workspaces import WorkspaceChange, change_workspace, describe_workspace
