@@ -54,13 +54,13 @@ def name_from_slug(slug: str) -> str:
 
 
 @db.atomic
-def create_workspace(*, new: NewWorkspace) -> Membership:
-    """Returns the owner's membership."""
+def create_workspace(*, new: NewWorkspace, by: str = "Casework") -> Membership:
+    """Returns the owner's membership. The audit log names `by`."""
     name = new.name or name_from_slug(new.slug)
     workspace, created = Workspace.objects.get_or_create(slug=new.slug, defaults={"name": name})
     if not created:
         raise Conflict(f'There is already a workspace "{new.slug}". Choose another slug.', code="slug_taken")
-    actor = Actor.platform(workspace)
+    actor = Actor.platform(workspace, by)
     audit.record(actor, "workspace.created", workspace.id, workspace.slug, after=describe_workspace(workspace))
     return add_member(actor=actor, email=new.owner, role=Role.OWNER)
 
