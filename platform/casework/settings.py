@@ -11,6 +11,8 @@ import dj_database_url
 import django_stubs_ext
 
 from casework import places
+from casework.console.accounts.settings import *  # noqa: F403
+from casework.console.accounts.settings import ACCOUNT_APPS
 from casework.localdb.cluster import Cluster
 from casework.notices.mail_server import mail_server
 from casework.operating import set_up as operating
@@ -47,7 +49,14 @@ ALLOWED_HOSTS = [
     *_listed(f"{_public.hostname or ''},{os.environ.get('CASEWORK_HOSTS', '')}"),
 ]
 CSRF_TRUSTED_ORIGINS = [f"{_public.scheme}://{_public.netloc}"] if PUBLIC_URL else []
-SESSION_COOKIE_SECURE = CSRF_COOKIE_SECURE = _public.scheme == "https"
+# No SECURE_PROXY_SSL_HEADER: uvicorn reads X-Forwarded-Proto and -For, and only from FORWARDED_ALLOW_IPS.
+SESSION_COOKIE_SECURE = CSRF_COOKIE_SECURE = SECURE_SSL_REDIRECT = _public.scheme == "https"
+SECURE_SSL_HOST = _public.netloc or None
+# A program has sent its key by then, and would repeat a redirected POST as a GET.
+SECURE_REDIRECT_EXEMPT = [r"^(api/|hooks/|mcp/?$)"]
+# Under the year that browsers' preload list asks for, so that nobody can put the operator's domain on it.
+SECURE_HSTS_SECONDS = 180 * 86_400 if SECURE_SSL_REDIRECT else 0
+SECURE_HSTS_INCLUDE_SUBDOMAINS = SECURE_HSTS_PRELOAD = True
 SESSION_COOKIE_NAME = "casework_session"
 CSRF_COOKIE_NAME = "casework_csrf"
 
@@ -72,10 +81,11 @@ _database["OPTIONS"] = {
 DATABASES = {"default": _database}
 
 INSTALLED_APPS = [
-    *operating.APPS,
+    *(app for app in operating.APPS if app != "django.contrib.messages"),
     "django.contrib.auth",
     "django.contrib.contenttypes",
     "django.contrib.humanize",
+    "django.contrib.messages",
     "django.contrib.postgres",
     "django.contrib.sessions",
     "django.contrib.staticfiles",
@@ -92,9 +102,11 @@ INSTALLED_APPS = [
     "casework.intake",
     "casework.triggers",
     "casework.console",
+    *ACCOUNT_APPS,
 ]
 MIDDLEWARE = [
     "casework.web.front_door.front_door",
+    "casework.console.middleware.UnknownProxy",
     "django.middleware.security.SecurityMiddleware",
     "casework.console.middleware.ContentSecurityPolicy",
     "whitenoise.middleware.WhiteNoiseMiddleware",
@@ -103,6 +115,7 @@ MIDDLEWARE = [
     "django.middleware.csrf.CsrfViewMiddleware",
     "django.contrib.auth.middleware.AuthenticationMiddleware",
     "django.contrib.messages.middleware.MessageMiddleware",
+    "allauth.account.middleware.AccountMiddleware",
     "django.middleware.clickjacking.XFrameOptionsMiddleware",
     "casework.console.middleware.ProblemPages",
 ]
@@ -117,6 +130,7 @@ TEMPLATES = [
                 "django.template.context_processors.request",
                 "django.contrib.auth.context_processors.auth",
                 "django.contrib.messages.context_processors.messages",
+                "casework.console.accounts.context.ways_in",
             ],
             "builtins": [
                 "django.templatetags.static",
@@ -135,14 +149,7 @@ DATA_UPLOAD_MAX_NUMBER_FIELDS = 100 * limits.RULES
 DATA_UPLOAD_MAX_MEMORY_SIZE = limits.JSON_BODY_BYTES
 
 AUTH_USER_MODEL = "workspaces.User"
-AUTHENTICATION_BACKENDS = ["django.contrib.auth.backends.ModelBackend", "guardian.backends.ObjectPermissionBackend"]
-AUTH_PASSWORD_VALIDATORS = [
-    {"NAME": "django.contrib.auth.password_validation.MinimumLengthValidator", "OPTIONS": {"min_length": 12}},
-    {"NAME": "django.contrib.auth.password_validation.CommonPasswordValidator"},
-]
 ANONYMOUS_USER_NAME = None
-LOGIN_URL = LOGOUT_REDIRECT_URL = "sign-in"
-LOGIN_REDIRECT_URL = "/"
 
 TIME_ZONE = "UTC"
 USE_I18N = False
@@ -160,6 +167,8 @@ Q_CLUSTER = {
     "recycle": 100_000,
     "save_limit": -1,
     "scheduler": False,
+    # No such cache, or the cluster would write its statistics to the database twice a second.
+    "cache": "none",
     "log_level": "WARNING",
 }
 

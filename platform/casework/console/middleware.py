@@ -1,6 +1,7 @@
 import logging
 from collections.abc import Callable
 
+from django.conf import settings
 from django.http import HttpRequest, HttpResponse
 from django.template.loader import render_to_string
 
@@ -23,6 +24,21 @@ class _Middleware:
         return self.get_response(request)
 
 
+class UnknownProxy(_Middleware):
+    """Says what is wrong, where the redirect to https would otherwise go round for ever."""
+
+    def __call__(self, request: HttpRequest) -> HttpResponse:
+        if (
+            settings.SECURE_SSL_REDIRECT
+            and not request.is_secure()
+            and request.headers.get("X-Forwarded-Proto") == "https"
+        ):
+            advice = "Casework does not trust this proxy. Its operator can add its address to FORWARDED_ALLOW_IPS."
+            logger.warning("%s It is %s.", advice, request.META.get("REMOTE_ADDR"))
+            return HttpResponse(advice, status=400, content_type="text/plain")
+        return self.get_response(request)
+
+
 class ContentSecurityPolicy(_Middleware):
     def __call__(self, request: HttpRequest) -> HttpResponse:
         response = self.get_response(request)
@@ -36,6 +52,8 @@ class ProblemPages(_Middleware):
     def process_exception(self, request: HttpRequest, error: Exception) -> HttpResponse | None:
         if isinstance(error, Problem):
             template = f"{error.status if error.status in (403, 404) else 400}.html"
+            if error.code == "workspace_suspended":
+                template = "accounts/suspended.html"
             return HttpResponse(render_to_string(template, {"detail": error.detail}), status=error.status)
         if isinstance(error, db.OUTAGE_ERRORS):
             logger.warning("The database is out of reach: %s", error)

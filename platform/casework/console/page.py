@@ -13,6 +13,7 @@ from django.views import View
 
 from agents.models import Agent
 from agents.requests.audience import inbox
+from casework.console.accounts.two_factor import TwoFactorNeeded, require_two_factor
 from casework.console.forms import ActionForm
 from casework.console.live.regions import Region
 from core.errors import Problem
@@ -52,12 +53,16 @@ class Page(View):
     def open_for(self, user: User) -> None:
         self.actor = Actor.signed_in(user, self.kwargs["workspace"])
         self.workspace = self.actor.workspace
+        require_two_factor(self.request, user, self.workspace)
         self.load()
 
     def dispatch(self, request: HttpRequest, *args: Any, **kwargs: Any) -> HttpResponseBase:
         if not request.user.is_authenticated:
             return redirect_to_login(request.get_full_path())
-        self.open_for(request.user)
+        try:
+            self.open_for(request.user)
+        except TwoFactorNeeded as needed:
+            return redirect_to_login(request.get_full_path(), needed.route)
         response = super().dispatch(request)
         add_never_cache_headers(response)
         return response
@@ -121,7 +126,8 @@ class Page(View):
 
     @cached_property
     def agents_by_id(self) -> dict[UUID | None, Agent]:
-        return {agent.id: agent for agent in self.agents}
+        """Restricted ones too: whoever sees a case sees the names of the agents that work it."""
+        return {agent.id: agent for agent in Agent.objects.filter(workspace=self.workspace)}
 
     @cached_property
     def names(self) -> dict[tuple[str, str], str]:
