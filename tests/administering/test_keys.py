@@ -157,7 +157,7 @@ def test_a_producers_key_adds_to_its_queue_and_is_refused_everywhere_else(acme):
             if hasattr(endpoint, method) and not (method == "post" and route in adding):
                 status = producer.http.request(method, f"/{path}").status_code
                 reached += [(method, route, status)] * (status not in (403, 404))
-    assert reached == []
+    assert not reached, "\n".join(map(str, reached))
 
 
 def test_keys_are_made_and_revoked_on_their_pages(acme, owner):
