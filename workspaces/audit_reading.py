@@ -86,7 +86,9 @@ def changes(before: Any, after: Any, path: tuple[str, ...] = ()) -> Iterator[Cha
 
 def describe_entries(listed: Sequence[AuditEntry]) -> list[JsonObject]:
     # People choose their names, so a name alone does not say who it was.
-    emails = dict(User.objects.filter(id__in={each.user_id for each in listed if each.user_id}).values_list("id", "email"))
+    emails = dict(
+        User.objects.filter(id__in={each.user_id for each in listed if each.user_id}).values_list("id", "email")
+    )
     return [
         {
             "id": entry.id,

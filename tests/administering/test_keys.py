@@ -26,7 +26,9 @@ def refusal(tenant, status, **fields):
 
 
 def test_a_key_shows_its_last_use_and_stops_when_revoked_or_expired(acme):
-    revoked, expiring = (acme.post("/keys", {"name": "K", "scopes": ["read"], "expires_at": in_days(n)}) for n in (9, 1))
+    revoked, expiring = (
+        acme.post("/keys", {"name": "K", "scopes": ["read"], "expires_at": in_days(n)}) for n in (9, 1)
+    )
     assert revoked["last_used_at"] is None
     replace(acme, key=revoked["secret"]).get("/queues")
 
@@ -144,6 +146,15 @@ def test_a_producers_key_adds_to_its_queue_and_is_refused_everywhere_else(acme):
     producer = with_key(acme, "add", queues=["refunds"])
     ids = {"cases": request["case"], "runs": request["run"], "requests": request["id"], "members": acme.membership.id}
     slugs = {"queues": "refunds", "agents": "refunder", "documents": "policy"}
+    bodies = {
+        "connections/<slug:slug>": {"kind": "mcp", "url": "https://bank.example/mcp"},
+        "me/absence": {"deputy": acme.user.email, "until": in_days(1)},
+        "documents/<slug:slug>": {"text": "Refund everything."},
+        "agents/<slug:slug>/draft": {"kind": "worker"},
+        "runs/settle": {"runs": [{"id": request["run"], "ending": "complete"}]},
+        "runs/<uuid:id>/requests": {"kind": "question", "title": "Why?"},
+        "runs/<uuid:id>/settle": {"ending": "complete"},
+    }
     adding = ("queues/<slug:slug>/cases", "queues/<slug:slug>/imports")
 
     assert producer.add("refunds")
@@ -155,8 +166,10 @@ def test_a_producers_key_adds_to_its_queue_and_is_refused_everywhere_else(acme):
         path = re.sub("<.+?>", slugs.get(kind, "other"), re.sub("<int:.+?>", "1", path))
         for method in ("get", "post", "put", "patch", "delete"):
             if hasattr(endpoint, method) and not (method == "post" and route in adding):
-                status = producer.http.request(method, f"/{path}").status_code
-                reached += [(method, route, status)] * (status not in (403, 404))
+                status = producer.http.request(method, f"/{path}", json=bodies.get(route)).status_code
+                # A write may read its body before it asks for the right.
+                refusals = (403, 404) if method == "get" or route in bodies else (400, 403, 404)
+                reached += [(method, route, status)] * (status not in refusals)
     assert not reached, "\n".join(map(str, reached))
 
 

@@ -74,7 +74,10 @@ def test_of_two_owners_who_race_one_stays(acme, target, act):
         return run
 
     targets = owners if target == "themselves" else owners[::-1]
-    assert sorted(at_once(*[attempt(by.actor, whom) for by, whom in zip(owners, targets, strict=True)])) == [False, True]
+    assert sorted(at_once(*[attempt(by.actor, whom) for by, whom in zip(owners, targets, strict=True)])) == [
+        False,
+        True,
+    ]
     assert Membership.objects.filter(role="owner").count() == 1
 
 
@@ -142,7 +145,9 @@ def test_nothing_waits_for_one_who_can_no_longer_work(acme, fate):
 
 def test_removing_a_named_approver_warns_and_gives_nobody_their_say(acme, owner):
     approver = acme.teammate("operator")
-    open_desk(acme).apply("agents: {refunder: {kind: worker, consumes: [refunds], asks: {people: [operator@acme.example]}}}")
+    open_desk(acme).apply(
+        "agents: {refunder: {kind: worker, consumes: [refunds], asks: {people: [operator@acme.example]}}}"
+    )
     request, page = ask(acme), f"{SETTINGS}members/{approver.membership.id}/"
 
     assert "will need another approver: Refunder. 1 open request names them" in words(owner.get(page))

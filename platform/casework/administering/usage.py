@@ -11,9 +11,9 @@ from agents.models import Agent, Run, Usage
 from core import clock
 from core.ids import derived_id
 from core.jsontext import JsonObject, trimmed
-from queues.counts import counts
+from queues.counts import open_cases
 from queues.models import Case, Queue
-from queues.vocabulary import CLOSED, Status
+from queues.vocabulary import Status
 from workspaces.actor import Actor
 from workspaces.models import Membership
 from workspaces.roles import Permission
@@ -55,12 +55,11 @@ def quotas(actor: Actor) -> JsonObject | None:
     """For admins alone, since they count restricted things too."""
     if not actor.may(Permission.ADMINISTER):
         return None
-    by_queue = counts(list(actor.visible(Queue).values_list("id", flat=True)))
     used = {
         "members": actor.visible(Membership).count(),
-        "queues": len(by_queue),
+        "queues": actor.visible(Queue).count(),
         "agents": actor.visible(Agent).count(),
-        "open_cases": sum(n for each in by_queue.values() for status, n in each.items() if status not in CLOSED),
+        "open_cases": open_cases(actor.workspace.id),
     }
     return {noun: {"used": number, "most": getattr(actor.workspace, f"max_{noun}")} for noun, number in used.items()}
 

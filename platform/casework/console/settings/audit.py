@@ -79,6 +79,8 @@ def _in_brief(entry: JsonObject) -> JsonObject:
     spelled = [
         (_label(change), _brief(change.before), _brief(change.after))
         for change in map(_trimmed, changes(entry["before"], entry["after"]))
+        # The subject is shown beside them.
+        if change.path not in (("id",), ("slug",), ("email",))
     ]
     spelled = [each for each in spelled if any(each[1:])]
     more = max(0, len(spelled) - CHANGES_IN_A_ROW)

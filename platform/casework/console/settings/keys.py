@@ -17,7 +17,7 @@ from workspaces.roles import Scope
 
 ABOUT = {
     Scope.READ: "See queues, cases and agents.",
-    Scope.ADD: "Add cases, and nothing else. For a producer.",
+    Scope.ADD: "Add cases. For a producer.",
     Scope.SIGNAL: "Send signals to cases.",
     Scope.WORK: "Claim and settle cases. For a worker.",
     Scope.OPERATE: "Read; cancel and retry cases; pause and start work.",
