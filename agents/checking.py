@@ -30,7 +30,6 @@ ONLY_FOR = {
     "retries": (Kind.WORKER,),
     "tools": (Kind.RULES, Kind.MODEL),
     "documents": (Kind.MODEL, Kind.PEOPLE),
-    "asks": (Kind.MODEL, Kind.WORKER),
     "team": (Kind.PEOPLE,),
 }
 LONGEST_LEASE = timedelta(days=1)
@@ -103,6 +102,14 @@ def _kind_faults(spec: AgentSpec) -> Faults:
     for field, kinds in ONLY_FOR.items():
         if getattr(spec, field) and spec.kind not in kinds:
             yield (field,), f'Only a {" or ".join(kinds)} agent takes "{field}". Remove it, or change the kind.'
+    if spec.asks and spec.kind not in (Kind.MODEL, Kind.WORKER) and spec.ask_if_more_than is None:
+        yield ("asks",), f'A {spec.kind} agent asks only under "ask_if_more_than". Add that, or remove this.'
+    for field in ("max_cases_per_run", "ask_if_more_than"):
+        if getattr(spec, field) is not None and not spec.adds_to:
+            yield (field,), 'This agent adds to no queue. Add one to "adds_to", or remove this.'
+    if spec.max_cases_per_run and (spec.ask_if_more_than or 0) >= spec.max_cases_per_run:
+        most = f"A run adds at most {spec.max_cases_per_run:,} cases"
+        yield ("ask_if_more_than",), f"{most}, so nobody would ever be asked. Lower this, or remove it."
     # The runner renews once a second.
     shortest = timedelta(seconds=1 if spec.kind == Kind.WORKER else 2)
     if spec.lease is not None and not shortest <= spec.lease <= LONGEST_LEASE:

@@ -17,24 +17,29 @@ NOTES_SHOWN = 50
 
 
 def _hidden(viewer: Actor | None, case_ids: Collection[UUID]) -> set[UUID]:
-    if viewer is None or not case_ids or not (barred := viewer.barred(Queue)):
+    if viewer is None or not case_ids or not (barred := viewer.barred(Queue) | viewer.barred(Agent)):
         return set()
     return set(Case.objects.filter(id__in=case_ids, queue_id__in=barred).values_list("id", flat=True))
+
+
+def _wake_on(case: Case | CaseState) -> JsonObject:
+    return {"signals": case.wake_on_signals or [], "children": bool(case.wake_on_children)}
 
 
 def describe_cases(cases: Sequence[Case | CaseState], viewer: Actor | None) -> list[JsonObject]:
     """`viewer` is None for an agent's own reading."""
     rows = CaseContent.objects.filter(case_id__in=[case.id for case in cases])
-    fields = ("case_id", "title", "data", "key", "labels", "parent_id", "correlation_id")
+    fields = ("case_id", "title", "data", "key", "labels", "parent_id", "generation", "correlation_id")
     contents = {row.case_id: row for row in rows.values_list(*fields, named=True)}
     hidden = _hidden(viewer, {content.parent_id for content in contents.values() if content.parent_id})
     described = []
     for case in cases:
         content = contents[case.id]
+        parent_id = None if content.parent_id in hidden else content.parent_id
         described.append(
             {
                 "id": case.id,
-                "queue": queue_slug(case.queue_id),
+                "queue": None if case.queue_id == case.agent_id else queue_slug(case.queue_id),
                 "version": case.version,
                 "title": content.title,
                 "data": content.data,
@@ -48,10 +53,13 @@ def describe_cases(cases: Sequence[Case | CaseState], viewer: Actor | None) -> l
                 "cause": case.cause,
                 "postponed_until": case.postponed_until,
                 "requested_until": case.requested_until,
+                "wake_on": _wake_on(case) if case.postponed_until else None,
+                "blocked": case.blocked,
                 "postpones": case.postpones,
                 "handovers": case.handovers,
                 "sender": agent_slug(case.senders[-1]) if case.senders else None,
-                "parent": None if content.parent_id in hidden else content.parent_id,
+                "parent": parent_id if content.generation else None,
+                "input": None if content.generation else parent_id,
                 "correlation_id": content.correlation_id,
                 "due_at": case.due_at,
                 "created_at": case.created_at,
@@ -105,6 +113,8 @@ def notes_on(case_ids: Collection[UUID]) -> dict[UUID, list[JsonObject]]:
     notes: defaultdict[UUID, list[JsonObject]] = defaultdict(list)
     silent = (
         EventType.CREATED,
+        EventType.INPUT_RECEIVED,
+        EventType.SIGNALED,
         EventType.DUPLICATED,
         EventType.RUN_STARTED,
         EventType.RUN_ADDED_CASES,
@@ -133,6 +143,10 @@ def may_read_transcript(viewer: Actor, run: Run) -> bool:
     return {*spec.consumes, *spec.adds_to}.isdisjoint(map(queue_slug, viewer.barred(Queue)))
 
 
+def case_or_input(case_id: UUID, *, is_input: bool) -> JsonObject:
+    return {"case": None, "input": case_id} if is_input else {"case": case_id, "input": None}
+
+
 def describe_run(run: Run, viewer: Actor) -> JsonObject:
     setup = setup_of(run.revision_id)
     steps = list(Step.objects.filter(run=run).order_by("number"))
@@ -140,7 +154,7 @@ def describe_run(run: Run, viewer: Actor) -> JsonObject:
     shown = steps if may_read_transcript(viewer, run) else []
     return {
         "id": run.id,
-        "case": run.case_id,
+        **case_or_input(run.case_id, is_input=Case.objects.filter(id=run.case_id, queue_id=run.agent_id).exists()),
         "agent": setup.slug,
         "revision": setup.number,
         "status": run.status,

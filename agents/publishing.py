@@ -179,6 +179,7 @@ def _add_revision(actor: Actor, agent: Agent | None, slug: str, spec: AgentSpec,
     before = agent.live_revision.spec if agent.live_revision else None
     copy_settings(actor, agent, spec)
     agent.live_revision = store_revision(actor, agent, spec, source, draft=False)
-    agent.save(update_fields=["live_revision"])
+    agent.not_before = None
+    agent.save(update_fields=["live_revision", "not_before"])
     audit.record(actor, "agent.published", agent.id, slug, before=before, after=spec.stored())
     return agent

@@ -2,14 +2,15 @@
 
 from datetime import timedelta
 from enum import StrEnum
-from typing import Annotated, Any, Self
+from typing import Annotated, Any, Literal, Self
 
-from pydantic import Field, model_validator
+from pydantic import Field, field_validator, model_validator
 
 from agents.grants import Condition, Grant, Policy
-from core import limits
+from core import durations, limits
 from core.validation import FILLED, STORABLE, Duration, Input, Name, Slug
 from queues.data import Data
+from queues.signals import WakeOn
 
 
 class Kind(StrEnum):
@@ -26,6 +27,7 @@ DEFAULT_LEASE = {
     Kind.PEOPLE: timedelta(minutes=30),
 }
 DEFAULT_CONCURRENCY = {Kind.WORKER: 10, Kind.MODEL: 5, Kind.RULES: 50, Kind.PEOPLE: 100}
+LONGEST_RATE_WINDOW = timedelta(days=31)
 DEFAULT_MAX_STEPS = 25
 DEFAULT_MAX_TIME = timedelta(minutes=30)
 # Casework claims for these itself. The others claim through the web process, when they ask.
@@ -40,10 +42,12 @@ class Complete(Input):
 
 class Fail(Complete):
     reason: Template
+    cause: Literal["manual_review"] | None = None
 
 
 class Postpone(Complete):
     until: Template
+    wake_on: WakeOn | None = None
     reason: Template | None = None
 
 
@@ -114,6 +118,20 @@ class Rule(Input):
         return next(ending for ending in ENDINGS if getattr(self, ending) is not None)
 
 
+class RateLimit(Input):
+    """At most `runs` start within any stretch of `per`."""
+
+    runs: Annotated[int, Field(ge=1, le=1_000_000)]
+    per: Duration
+
+    @field_validator("per")
+    @classmethod
+    def _is_a_window(cls, per: timedelta) -> timedelta:
+        if not timedelta() < per <= LONGEST_RATE_WINDOW:
+            raise ValueError(f"Use from 1s to {durations.spell(LONGEST_RATE_WINDOW)}.")
+        return per
+
+
 class AgentSpec(Input):
     kind: Annotated[Kind, Field(strict=False)]
     name: Name | None = None
@@ -134,6 +152,11 @@ class AgentSpec(Input):
     max_steps: Annotated[int, Field(ge=1, le=1_000)] | None = None
     max_time: Duration | None = None
     team: Slug | None = None
+    rate_limit: RateLimit | None = None
+    working_hours_only: bool = False
+    # Both count the new cases that one run adds.
+    max_cases_per_run: Annotated[int, Field(ge=1, le=1_000_000)] | None = None
+    ask_if_more_than: Annotated[int, Field(ge=0, le=limits.ROWS_ADDED_BY_A_RULE)] | None = None
 
     @model_validator(mode="after")
     def _fill_defaults(self) -> Self:

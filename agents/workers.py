@@ -15,18 +15,23 @@ from agents.engine.ledger import Ledger, RunOver, RunWaiting
 from agents.engine.orders import Ending
 from agents.engine.state import CaseState, Hold
 from agents.models import Agent, Request, Run
+from agents.news import NO_NEWS, News
 from agents.requests.asking import NewRequest, ask
 from agents.requests.describing import describe_requests
 from agents.specs import DISPATCHED, Kind
-from core import db, jsontext
+from core import db, jsontext, limits
 from core.errors import Conflict, Forbidden, NotFound, Problem
 from core.jsontext import JsonObject
 from queues.attachments.describing import attachments_on, describe_attachment
 from queues.data import undo
-from queues.models import Case, Event
+from queues.models import Case, Event, Queue
 from queues.vocabulary import EventType
 from workspaces.actor import Actor
 from workspaces.roles import Permission
+
+# For each run of a claim. The API lists the rest.
+CHILDREN_LISTED = 1_000
+CHILDREN_BYTES = 8 * limits.MEGABYTE
 
 
 def _require_outside(slug: str, kind: str) -> None:
@@ -40,12 +45,15 @@ def _describe(actor: Actor, holds: Sequence[Hold]) -> list[JsonObject]:
     attached = attachments_on(notes)
     asked = defaultdict(list)
     for request in describe_requests(list(Request.objects.filter(case_id__in=notes).order_by("id"))):
-        asked[request["case"]].append(request)
+        asked[request["case"] or request["input"]].append(request)
+    news = News({*notes, *(case.id for case in cases.values() if case.is_input)}, actor.barred(Queue))
     expiries = dict(Run.objects.filter(id__in=[hold.run_id for hold in holds]).values_list("id", "lease_expires_at"))
     return [
         {
             "id": hold.run_id,
-            "case": case,
+            "case": case if case["queue"] else None,
+            "input": None if case["queue"] else news.inputs[hold.case_id],
+            **(news.of(hold.case_id, CHILDREN_LISTED, CHILDREN_BYTES) if hold.case_id in notes else NO_NEWS),
             "notes": notes.get(hold.case_id, []),
             "requests": asked[hold.case_id],
             "attachments": [describe_attachment(each) for each in attached[hold.case_id]],
@@ -103,7 +111,7 @@ def put_back(*, actor: Actor, run_id: UUID) -> None:
 
 
 def _digest(ending: Ending) -> str:
-    fields = ending.model_dump(exclude_none=True, exclude={"id", "until"}) | {"until": str(ending.until)}
+    fields = ending.model_dump(exclude_none=True, exclude={"id"})
     return hashlib.blake2b(jsontext.encode_sorted(fields), digest_size=16).hexdigest()
 
 
@@ -126,15 +134,17 @@ def settle_runs(*, actor: Actor, endings: Sequence[tuple[UUID, Ending]]) -> list
     results |= zip(settled, describe_cases(list(settled.values()), actor), strict=True)
     for place, outcome in outcomes.items():
         if isinstance(outcome, Problem):
-            results[place] = _answer_again(actor, settlements[place]) if type(outcome) is RunOver else outcome
+            results[place] = (
+                _answer_again(actor, settlements[place], outcome) if isinstance(outcome, RunOver) else outcome
+            )
     return [results[place] for place in range(len(endings))]
 
 
-def _answer_again(actor: Actor, settlement: settling.Settlement) -> JsonObject | Problem:
+def _answer_again(actor: Actor, settlement: settling.Settlement, refusal: RunOver) -> JsonObject | Problem:
     """The first answer if this very settle was made before, though the case may have moved on since."""
     run = Run.objects.get(id=settlement.hold.run_id)
     if run.receipt is None:
-        return RunOver()
+        return refusal
     if run.receipt["digest"] != settlement.digest:
         detail = f"This run was already settled in another way ({run.status}). A run has exactly one ending."
         return Conflict(detail, code="already_settled")

@@ -44,6 +44,10 @@ def settings_of(queue: Queue) -> JsonObject:
     }
 
 
+def pause_of(queue: Queue) -> JsonObject:
+    return {"paused": queue.paused_at is not None, "paused_reason": queue.paused_reason or None}
+
+
 @db.atomic
 def define_queue(*, actor: Actor, slug: str, settings: QueueSettings) -> str:
     """Create the queue, or change the settings that are given. Returns "created", "updated" or "unchanged"."""

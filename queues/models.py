@@ -26,7 +26,8 @@ UNCHECKED: dict[str, Any] = {"on_delete": models.DO_NOTHING, "db_constraint": Fa
 _HELD = Q(status__in=[status.value for status in HELD])
 # The few events that people may need to hear of.
 NOTABLE = Q(type__startswith="request.") | Q(type__startswith="agent.") | Q(type__in=["input.failed", "run.left_over"])
-HAS_TURN = Q(turn__isnull=False) & (Q(blocked=None) | ~Q(blocked=Blocked.TURN.value))
+HAS_TURN = Q(turn__isnull=False, blocked=None)
+TAKING_TURNS = Q(one_at_a_time_by__gt="") | Q(turns_given_by__gt="")
 
 
 def exactly_when(name: str, first: Q, second: Q) -> models.CheckConstraint:
@@ -64,11 +65,7 @@ class Queue(Shareable):
     class Meta(Shareable.Meta):
         indexes = [
             models.Index(fields=["workspace"], name="queue_paused", condition=Q(paused_at__isnull=False)),
-            models.Index(
-                fields=["workspace"],
-                name="queue_takes_turns",
-                condition=Q(one_at_a_time_by__gt="") | Q(turns_given_by__gt=""),
-            ),
+            models.Index(fields=["workspace"], name="queue_takes_turns", condition=TAKING_TURNS),
         ]
         constraints = [
             models.UniqueConstraint(name="queue_slug_is_unique", fields=["workspace", "slug"]),

@@ -7,7 +7,6 @@ import msgspec
 
 from agents.engine import keys, waking
 from agents.engine.ledger import Ledger
-from agents.engine.room import Room
 from agents.engine.state import CaseState, Hold
 from core import db, jsontext, limits
 from core.errors import Invalid
@@ -53,11 +52,12 @@ def add_cases(*, actor: Actor, queue: Queue, cases: Sequence[NewCase], source: J
 
 
 def add_to(queue: Queue, cases: Sequence[NewCase], actor: Actor, source: JsonObject | None) -> list[Added]:
-    ledger, room = Ledger(), Room.of(queue, actor.workspace.max_open_cases)
+    ledger = Ledger()
+    ledger.room.knows(queue, actor.workspace.max_open_cases)
     arrivals = [Arrival(queue.workspace_id, queue.id, new, actor, queue.holds_inputs) for new in cases]
     ledger.schemas.check_new(((queue.id, new) for new in cases), listed_in="cases" if len(cases) > 1 else None)
-    if room.is_limited(queue.id):
-        room.take({queue.id: sum(are_new(arrivals))})
+    if ledger.room.is_limited(queue.id):
+        ledger.room.take({queue.id: sum(are_new(arrivals))})
     added = admit(ledger, arrivals, source)
     ledger.save()
     return added

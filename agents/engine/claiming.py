@@ -5,13 +5,14 @@ from uuid import UUID
 import msgspec
 from django.db.models import Exists, OuterRef
 
-from agents.engine import statements
+from agents.engine import statements, throttling, turns
 from agents.engine.ledger import Ledger, announce
 from agents.engine.state import Content, Hold, id_array
 from agents.models import Run, RunStatus
+from agents.news import News
 from agents.setups import Setup, setup_of
 from agents.specs import Kind
-from core import db
+from core import clock, db
 from core.ids import new_id
 from core.live import hints
 from queues.models import Case, Queue
@@ -37,6 +38,7 @@ class Batch(msgspec.Struct):
     cases: list[Claimed] = []
     # Only for rules that the dispatcher evaluates itself.
     contents: dict[UUID, Content] = {}
+    news: News | None = None
 
     def hold(self, claimed: Claimed) -> Hold:
         return Hold(claimed.run_id, 1, claimed.id, self.setup)
@@ -57,21 +59,36 @@ def _lease_end(setup: Setup, now: datetime) -> datetime | None:
 def claim(*, agent_id: UUID, kinds: Collection[Kind], limit: int, by: Actor | None = None) -> Batch | None:
     """Give the agent's free slots, up to `limit`, first to runs that can resume and then to its next cases.
 
-    None if the agent is paused, or is by now of none of `kinds`. Whoever claims gets only cases they may work.
+    None if the agent is paused, out of its hours, or by now of none of `kinds`. Claimers get only cases they may work.
     """
     ledger = Ledger()
-    [(revision_id, paused_at, can_resume)] = statements.lock_agent(agent_id=agent_id)
+    [(revision_id, paused_at, can_resume, takes_turns)] = statements.lock_agent(agent_id=agent_id)
     if revision_id is None or paused_at or (setup := setup_of(revision_id)).spec.kind not in kinds:
         return None
+    allowed = None
+    if throttling.is_throttled(setup):
+        # Read again under the lock, so that the agent's starts are counted in the order of their times.
+        ledger.now = clock.now()
+        allowed, opens_at, out_of_hours = throttling.allowance(setup, ledger.now)
+        if opens_at:
+            throttling.rest(agent_id, ledger.now, opens_at)
+        if out_of_hours:
+            return None
     barred = by.barred(Queue, Level.WORK) if by else ()
     person = by if setup.spec.kind == Kind.PEOPLE else None
     batch = Batch(setup, ledger.now, _resume(ledger, setup, limit, barred) if can_resume else [])
+    wanted = min(limit, setup.concurrency) - len(batch.resumed)
+    if (wanted := wanted if allowed is None else min(wanted, allowed)) <= 0:
+        return batch
+    if takes_turns:
+        turns.give_turns(setup, wanted, barred)
     evaluated_here = setup.spec.kind == Kind.RULES and not setup.journaled
     rows = statements.claim(
         agent_id=agent_id,
+        workspace_id=setup.workspace_id,
         revision_id=revision_id,
         concurrency=setup.concurrency,
-        run_ids=id_array(new_id() for _ in range(min(limit, setup.concurrency) - len(batch.resumed))),
+        run_ids=id_array(new_id() for _ in range(wanted)),
         barred=id_array(barred),
         evaluated_here=evaluated_here,
         now=ledger.now,
@@ -87,6 +104,11 @@ def claim(*, agent_id: UUID, kinds: Collection[Kind], limit: int, by: Actor | No
         case_ids = [case.id for case in batch.cases]
         announce(case_ids, {(setup.workspace_id, case.queue_id) for case in batch.cases})
         batch.contents = {row[1]: Content(*row[7:]) for row in rows if evaluated_here}
+        batch.news = News(case_ids)
+    if allowed is not None:
+        throttling.count_starts(setup, ledger.now, len(rows))
+        if len(rows) == allowed and (opens_at := throttling.allowance(setup, ledger.now).opens_at):
+            throttling.rest(agent_id, ledger.now, opens_at)
     return batch
 
 

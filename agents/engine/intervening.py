@@ -1,5 +1,6 @@
 """What a person may do to a case."""
 
+from agents.engine import keys, waking, withholding
 from agents.engine.ledger import Ledger
 from agents.engine.state import CaseState
 from agents.engine.suspending import withdraw_open_request
@@ -7,6 +8,7 @@ from agents.models import Call, Run, RunStatus
 from core import db
 from core.errors import Conflict
 from queues.models import Case
+from queues.new_cases import key_digest
 from queues.vocabulary import CLOSED, Cause, EventType, Status
 from workspaces.actor import Actor
 from workspaces.roles import Permission
@@ -34,6 +36,7 @@ def cancel_case(*, actor: Actor, case: Case, reason: str | None = None) -> CaseS
     ledger.move(state, Status.CANCELED, reason=reason)
     ledger.record(state, EventType.CANCELED, {"reason": reason} if reason else None, actor)
     if state.run_id and state.agent_id:
+        withholding.drop(ledger, state, by=actor)
         ledger.end_run(state, RunStatus.CANCELED)
         ledger.announce_slot(state.agent_id)
     ledger.save()
@@ -50,10 +53,21 @@ def stop_run(*, actor: Actor, run: Run) -> CaseState:
     reason = f"{actor.name} stopped the run. Check on the timeline what was done, then retry the case."
     ledger.move(state, Status.FAILED, reason=reason, cause=Cause.STOPPED)
     ledger.record(state, EventType.FAILED, {"reason": reason, "cause": Cause.STOPPED}, actor)
+    withholding.drop(ledger, state, by=actor)
     ledger.end_run(state, RunStatus.CANCELED)
     ledger.announce_slot(run.agent_id)
     ledger.save()
     return state
+
+
+def _take_key_back(ledger: Ledger, case: CaseState) -> None:
+    ledger.read_contents([case.id])
+    if (key := (content := ledger.contents[case.id]).key) is not None:
+        digest = key_digest(case.queue_id, key)
+        used = keys.use({digest: keys.key_row(case.workspace_id, case.queue_id, digest, case.id, content.data())})
+        if not used.winners:
+            raise Conflict("This case was never released, and a newer case has its key now.", code="key_taken")
+        waking.hand_in_early_signals(ledger, used.heirs)
 
 
 @db.atomic
@@ -63,6 +77,9 @@ def retry_case(*, actor: Actor, case: Case, reason: str | None = None) -> CaseSt
     if state.status not in CLOSED:
         raise Conflict("This case is still open. Only a closed case can be retried.", code="case_open")
     detail = {"was": state.status} | ({"note": reason} if reason else {})
+    if state.cause == Cause.NOT_RELEASED:
+        _take_key_back(ledger, state)
+    waking.forget_wait(state)
     state.postpones = state.handovers = state.losses = 0
     ledger.move(state, Status.PENDING)
     ledger.record(state, EventType.RETRIED, detail, actor)

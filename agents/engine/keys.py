@@ -7,7 +7,7 @@ from uuid import UUID
 from agents.engine import statements
 from core import jsontext
 from core.jsontext import JsonObject
-from queues.models import CaseKey
+from queues.models import CaseKey, CaseSignal
 from queues.new_cases import data_digest, key_digest
 
 
@@ -44,9 +44,14 @@ def used(digests: Collection[UUID]) -> set[UUID]:
 
 
 def free(keys: Iterable[tuple[UUID, str]]) -> None:
-    """Takes pairs of queue and key."""
-    digests = [key_digest(queue_id, key) for queue_id, key in keys]
-    CaseKey.objects.filter(digest__in=digests).update(case_id=None, data_digest=None, noted_digest=None)
+    """Takes pairs of queue and key. Signals that their cases were sent will go to the next case with the key."""
+    rows = CaseKey.objects.filter(digest__in=[key_digest(queue_id, key) for queue_id, key in keys])
+    digests = dict(rows.values_list("case_id", "digest"))
+    signals = list(CaseSignal.objects.filter(case_id__in=digests))
+    for signal in signals:
+        signal.case_id, signal.key_digest = None, digests[signal.case_id]
+    CaseSignal.objects.bulk_update(signals, ["case_id", "key_digest"])
+    rows.update(case_id=None, data_digest=None, noted_digest=None)
 
 
 def lock(workspace_id: UUID, queue_id: UUID, key: str) -> CaseKey:

@@ -7,6 +7,7 @@ import msgspec
 
 from agents.engine import statements
 from agents.engine.conforming import Schemas
+from agents.engine.room import Room
 from agents.engine.state import CaseState, Content, Hold, id_array
 from agents.models import Run, RunStatus
 from core import jsontext
@@ -59,6 +60,7 @@ class Ledger:
         self.cases: dict[UUID, CaseState] = {}
         self.contents: dict[UUID, Content] = {}
         self.schemas = Schemas()
+        self.room = Room()
         self._new_cases: dict[UUID, CaseState] = {}
         self._changed_cases: dict[UUID, CaseState] = {}
         self._new_contents: list[JsonObject] = []
@@ -126,6 +128,8 @@ class Ledger:
             self._changed_cases[case.id] = case
 
     def move(self, case: CaseState, status: Status, *, reason: str | None = None, cause: str | None = None) -> None:
+        if case.queue_id == case.agent_id and Status.FAILED in (status, case.status):
+            announce_inbox(case.workspace_id)
         self._counts[case.workspace_id, case.queue_id, case.status] -= 1
         self._counts[case.workspace_id, case.queue_id, status] += 1
         case.status, case.reason, case.cause = status, reason, cause
@@ -142,6 +146,18 @@ class Ledger:
         case.blocked = None
         if case.watched_by and status in CLOSED:
             hints.send(hints.Audience.DISPATCHER, ["sweep"])
+
+    def new_children(self, parent: CaseState) -> list[CaseState]:
+        """Those that this ledger has yet to save."""
+        return [self.cases[each["case_id"]] for each in self._new_contents if each["parent_id"] == parent.id]
+
+    def new_keys(self) -> dict[UUID, str | None]:
+        return {each["case_id"]: each["key"] for each in self._new_contents}
+
+    def unblock(self, case: CaseState) -> None:
+        case.blocked, case.lane = None, case.agent_id or case.queue_id
+        self._lanes.add(case.lane)
+        self.touch(case)
 
     def pause_run(self, case: CaseState, status: RunStatus) -> None:
         """Free the run's slot but keep it open: WAITING on people, or READY to resume ahead of new cases."""
@@ -205,6 +221,12 @@ def announce(case_ids: Iterable[UUID], places: set[tuple[UUID, UUID]]) -> None:
     for workspace_id, queue_id in places:
         changed += [topics.workspace(workspace_id), topics.queue(queue_id)]
     hints.send(hints.Audience.WEB, changed)
+
+
+def announce_inbox(workspace_id: UUID) -> None:
+    """Tell open inboxes, and whoever makes notices."""
+    hints.send(hints.Audience.WEB, [topics.requests(workspace_id)])
+    hints.send(hints.Audience.DISPATCHER, ["chores"])
 
 
 def announce_lanes(lanes: set[UUID]) -> None:

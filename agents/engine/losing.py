@@ -4,6 +4,7 @@ from collections.abc import Collection, Sequence
 from contextlib import suppress
 from uuid import UUID
 
+from agents.engine import withholding
 from agents.engine.ledger import Ledger, RunOver
 from agents.engine.state import CaseState, Hold
 from agents.models import Run, RunStatus, Step
@@ -28,6 +29,7 @@ def _release(ledger: Ledger, case: CaseState, hold: Hold) -> None:
     else:
         ledger.move(case, Status.PENDING)
         ledger.record(case, EventType.RUN_RELEASED, None, hold)
+        withholding.drop(ledger, case)
         ledger.end_run(case, RunStatus.RELEASED)
 
 
@@ -52,6 +54,7 @@ def _lose(ledger: Ledger, case: CaseState, hold: Hold) -> None:
     else:
         ledger.move(case, Status.PENDING)
         ledger.record(case, EventType.RUN_LOST, {"cause": Cause.WORKER_LOST, "retry": case.losses}, hold)
+    withholding.drop(ledger, case)
     ledger.end_run(case, RunStatus.LOST)
     ledger.announce_slot(hold.setup.agent_id)
 

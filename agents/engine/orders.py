@@ -1,34 +1,16 @@
 """What a run may ask of the engine, whichever kind of agent it belongs to."""
 
-import re
 from typing import Annotated, Literal
 
-from pydantic import AfterValidator, Field, ValidationInfo, field_validator
+from pydantic import Field, ValidationInfo, field_validator
 
 from core import limits
 from core.validation import STORABLE, Input, Note, Slug
 from queues.attachments.choosing import PassedOn
 from queues.data import Data
 from queues.new_cases import NewCase
+from queues.signals import WakeOn
 from queues.working_time import When
-
-SIGNALS_AWAITED = 20
-
-
-def _check_signal_name(name: str) -> str:
-    if not re.fullmatch(r"\w[\w.:-]{0,99}", name):
-        raise ValueError('Name a signal with up to 100 letters, digits, "_", "-", "." and ":", as in paid.')
-    return name
-
-
-SignalName = Annotated[str, AfterValidator(_check_signal_name)]
-
-
-class WakeOn(Input):
-    """What brings a postponed case back before its time."""
-
-    signals: list[SignalName] = Field([], max_length=SIGNALS_AWAITED)
-    children: bool = False
 
 
 class ChildCase(NewCase):

@@ -1,4 +1,4 @@
-"""Pausing an agent: by hand, or when several cases in a row fail for a reason that the rest would share."""
+"""Pausing a queue or an agent: by hand, or when several cases in a row fail for a reason the rest would share."""
 
 from collections import defaultdict
 from collections.abc import Sequence
@@ -13,6 +13,7 @@ from core.clock import Now
 from core.live import hints
 from core.text import clip
 from queues import topics
+from queues.models import Queue
 from queues.vocabulary import EventType
 from workspaces import audit
 from workspaces.actor import Actor
@@ -64,3 +65,24 @@ def resume_agent(*, actor: Actor, agent: Agent) -> None:
         audit.record(actor, "agent.resumed", agent.id, agent.slug, before={"reason": agent.paused_reason})
         hints.send(hints.Audience.WEB, [topics.workspace(agent.workspace_id)])
         announce_lanes({agent.id})
+
+
+@db.atomic
+def pause_queue(*, actor: Actor, queue: Queue, reason: str | None = None) -> None:
+    """No run starts on its cases once this returns. Runs under way finish, and cases can still be added."""
+    actor.require(Permission.OPERATE, queue)
+    # Waits for the claims that are under way. Any agent may have been handed one of its cases.
+    list(Agent.objects.filter(workspace_id=queue.workspace_id).order_by("id").select_for_update(no_key=True).only("id"))
+    reason = reason or f"Paused by {actor.name}."
+    if Queue.objects.filter(id=queue.id, paused_at=None).update(paused_at=Now(), paused_reason=reason):
+        audit.record(actor, "queue.paused", queue.id, queue.slug, after={"reason": reason})
+        hints.send(hints.Audience.WEB, [topics.workspace(queue.workspace_id), topics.queue(queue.id)])
+
+
+@db.atomic
+def resume_queue(*, actor: Actor, queue: Queue) -> None:
+    actor.require(Permission.OPERATE, queue)
+    if Queue.objects.filter(id=queue.id, paused_at__isnull=False).update(paused_at=None, paused_reason=""):
+        audit.record(actor, "queue.resumed", queue.id, queue.slug, before={"reason": queue.paused_reason})
+        hints.send(hints.Audience.WEB, [topics.workspace(queue.workspace_id), topics.queue(queue.id)])
+        announce_lanes(set(Agent.objects.filter(workspace_id=queue.workspace_id).values_list("id", flat=True)))

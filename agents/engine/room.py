@@ -1,7 +1,8 @@
 """How many more cases may be added: a queue's maximum backlog, and the operator's quota of open cases."""
 
 from collections import Counter
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping
+from typing import NamedTuple
 from uuid import UUID
 
 from agents.engine import statements
@@ -24,40 +25,43 @@ class BacklogFull(Problem):
         fit = f"Only {room:,} of these {wanted:,} new cases would fit, so none was" if room else "Nothing was"
         mend = f"Add at most {most:,} at a time." if wanted > most > 0 else "Stop adding, and try again later."
         super().__init__(f"{limit} {fit} added. {mend}")
-        self.wanted, self.room, self.most = wanted, room, most
+        self.limit, self.wanted, self.room, self.most = limit, wanted, room, most
+        # Of a run's add: the places of the new cases.
+        self.new_places: list[int] = []
 
     def document(self) -> dict[str, object]:
         return super().document() | {"room": self.room}
 
 
+class Limits(NamedTuple):
+    workspace_id: UUID
+    name: str
+    max_backlog: int | None
+    max_open_cases: int | None
+
+
 class Room:
     """Keeps count over one transaction. Where no limit is set it takes no lock and counts nothing."""
 
-    def __init__(self, queues: Iterable[Queue] = ()) -> None:
-        self._queues = {queue.id: queue for queue in queues}
-        self._quotas: dict[UUID, int | None] = {}
+    def __init__(self) -> None:
+        self._limits: dict[UUID, Limits] = {}
         # Pending cases by queue, and open ones by workspace.
         self._filled: dict[UUID, int] = {}
 
-    @classmethod
-    def of(cls, queue: Queue, quota: int | None) -> "Room":
-        room = cls([queue])
-        room._quotas[queue.workspace_id] = quota
-        return room
+    def knows(self, queue: Queue, quota: int | None) -> None:
+        self._limits[queue.id] = Limits(queue.workspace_id, queue.name, queue.max_backlog, quota)
 
     def is_limited(self, queue_id: UUID) -> bool:
         """If so, adding to it is locked from here on, so that keys and counts can be relied on."""
-        if (queue := self._queues.get(queue_id)) is None:
-            queue = self._queues[queue_id] = Queue.with_inputs.select_related("workspace").get(id=queue_id)
-            self._quotas[queue.workspace_id] = queue.workspace.max_open_cases
-        quota = self._quotas[queue.workspace_id]
-        if queue.max_backlog is None and quota is None:
+        if (queue := self._limits.get(queue_id)) is None:
+            queue = self._limits[queue_id] = Limits(*statements.read_room(queue_id=queue_id)[0])
+        if queue.max_backlog is None and queue.max_open_cases is None:
             return False
         if queue_id not in self._filled:
             # One lock for the workspace, since a run may add to several queues in any order.
             statements.lock_name(name=f"room {queue.workspace_id}")
             self._filled[queue_id] = counts([queue_id])[queue_id][Status.PENDING]
-            if quota is not None and queue.workspace_id not in self._filled:
+            if queue.max_open_cases is not None and queue.workspace_id not in self._filled:
                 self._filled[queue.workspace_id] = open_cases(queue.workspace_id)
         return True
 
@@ -66,12 +70,12 @@ class Room:
         taken = Counter[UUID]()
         for queue_id, cases in wanted.items():
             if cases and self.is_limited(queue_id):
-                queue = self._queues[queue_id]
+                queue = self._limits[queue_id]
                 taken.update({queue_id: cases, queue.workspace_id: cases})
                 if (most := queue.max_backlog) is not None:
                     limit = f"The backlog of {queue.name} holds at most {most:,} pending cases."
                     self._check(queue_id, taken[queue_id], most, limit)
-                if (most := self._quotas[queue.workspace_id]) is not None:
+                if (most := queue.max_open_cases) is not None:
                     limit = f"This workspace has a quota of {most:,} open cases."
                     self._check(queue.workspace_id, taken[queue.workspace_id], most + closing, limit)
         for place in taken.keys() & self._filled.keys():

@@ -9,7 +9,6 @@ from django.db.models import Count, Exists, OuterRef, QuerySet, Sum
 
 from agents.engine import keys, statements, waking
 from agents.engine.ledger import Ledger
-from agents.engine.orders import SignalName
 from core import clock, db, jsontext, limits
 from core.errors import Conflict, NotFound
 from core.ids import new_id
@@ -17,6 +16,7 @@ from core.validation import Input, parse
 from queues.data import Data
 from queues.models import Case, CaseKey, CaseSignal, Queue
 from queues.new_cases import Key
+from queues.signals import SignalName
 from queues.vocabulary import CLOSED, EventType, Status, WokenBy
 from workspaces.actor import Actor
 from workspaces.roles import Permission
@@ -62,6 +62,10 @@ def send_signal_by_key(*, actor: Actor, queue: Queue, key: str, signal: Signal) 
     actor.require(Permission.SIGNAL, queue)
     ledger = Ledger()
     stored = keys.lock(queue.workspace_id, queue.id, parse(_Address, {"key": key}).key)
+    if stored.case_id:
+        # A case that is dropped unreleased gives its key up, under its own lock.
+        ledger.lock([stored.case_id])
+        stored = keys.lock(queue.workspace_id, queue.id, key)
     if stored.case_id:
         return _deliver(ledger, actor, stored.case_id, signal)
     row = _row(ledger, actor, queue.id, signal, key_digest=stored.digest)

@@ -3,17 +3,17 @@
 from typing import Any
 from uuid import UUID
 
-from agents.engine.ledger import Ledger
+from agents.engine.ledger import Ledger, announce_inbox
 from agents.engine.state import CaseState, Hold
 from agents.grants import Policy
-from agents.models import Request, RunStatus
+from agents.models import Agent, Assignment, Request, RunStatus
 from core.jsontext import JsonObject
-from core.live import hints
-from queues import topics
 from queues.models import Queue
 from queues.vocabulary import EventType, Status
 from workspaces.actor import Actor
 from workspaces.roles import ANSWERING_ROLES, Role
+
+ADMINS = (f"role:{Role.OWNER}", f"role:{Role.ADMIN}")
 
 
 def record_on_timeline(
@@ -21,13 +21,24 @@ def record_on_timeline(
 ) -> None:
     about = {"request": request.id, "kind": request.kind, "title": request.title}
     ledger.record(ledger.cases[request.case_id], type, about | (detail or {}), by)
-    hints.send(hints.Audience.WEB, [topics.requests(request.workspace_id)])
-    hints.send(hints.Audience.DISPATCHER, ["chores"])
+    announce_inbox(request.workspace_id)
 
 
 def queue_owner(queue_id: UUID) -> list[str]:
     email = Queue.with_inputs.values_list("owner__email", flat=True).get(id=queue_id)
     return [f"user:{email}" if email else f"role:{Role.OWNER}"]
+
+
+def home_queue(producer_id: UUID) -> UUID:
+    """The queue that it fills, whose owner hears of its runs. Of several, a restricted one comes first."""
+    filled = Assignment.objects.filter(agent_id=producer_id, role=Assignment.Role.PRODUCER)
+    return filled.order_by("-queue__restricted", "id").values_list("queue_id", flat=True).first() or producer_id
+
+
+def producer_owners(producer_id: UUID) -> list[str]:
+    """A restricted agent may be hidden from the queue's owner, so its runs go to the admins too."""
+    restricted = Agent.objects.filter(id=producer_id, restricted=True).exists()
+    return list(dict.fromkeys([*queue_owner(home_queue(producer_id)), *(ADMINS if restricted else ())]))
 
 
 def address(ledger: Ledger, request: Request, policy: Policy, raised_by: UUID | None = None) -> None:
@@ -36,7 +47,10 @@ def address(ledger: Ledger, request: Request, policy: Policy, raised_by: UUID | 
         ledger.read_contents([request.case_id])
         barred = {ledger.contents[request.case_id].submitter_id, raised_by, *request.excluded_user_ids}
         request.excluded_user_ids = [user_id for user_id in barred if user_id]
-    request.addressees = policy.addressees() or queue_owner(request.queue_id)
+    is_input = ledger.cases[request.case_id].is_input
+    request.addressees = policy.addressees() or (
+        producer_owners(request.agent_id) if is_input else queue_owner(request.queue_id)
+    )
     if not policy.addressees() and (policy.exclude_submitter or policy.approvals > 1):
         # The queue's owner may not be able to settle it alone.
         request.addressees = [f"role:{role}" for role in ANSWERING_ROLES]
@@ -49,7 +63,7 @@ def open_request(
     request = Request(
         workspace_id=case.workspace_id,
         case_id=case.id,
-        queue_id=case.queue_id,
+        queue_id=home_queue(case.queue_id) if case.is_input else case.queue_id,
         agent_id=hold.setup.agent_id,
         run_id=hold.run_id,
         deadline_at=ledger.now + policy.deadline,

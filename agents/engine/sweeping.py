@@ -9,7 +9,7 @@ from uuid import UUID
 
 from django.db.models import Q, QuerySet
 
-from agents.engine import signaling, waking
+from agents.engine import signaling, turns, waking
 from agents.engine.ledger import Ledger
 from agents.engine.losing import expire
 from agents.models import Run, RunStatus
@@ -64,6 +64,7 @@ def wake_due_cases() -> None:
     watched = Case.objects.filter(watched_by__isnull=False, closed_at__isnull=False)
     work_through(watched.values_list("watched_by", flat=True), "watched_by", waking.look_in_on_children)
     signaling.forget_early_signals()
+    turns.follow_changed_fields()
 
 
 def expire_leases() -> None:

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 import msgspec
 
-from agents.engine import passing_on
+from agents.engine import passing_on, rationing
 from agents.engine.adding import Added, Arrival, admit
 from agents.engine.ledger import Ledger
 from agents.engine.orders import ChildCase, Update
@@ -19,6 +19,8 @@ from queues.attachments.models import Attachment
 from queues.data import check_data, merge
 from queues.vocabulary import EventType
 
+CAP_REACHED = "This run has added as many cases as it may. Add no more, and end the run."
+
 
 class Plan(msgspec.Struct):
     """An update that was checked and can no longer be refused."""
@@ -31,13 +33,22 @@ class Plan(msgspec.Struct):
     added: list[Added] = []
     # For each arrival, if any is to get some.
     attachments: list[list[Attachment]] = []
+    # The titles of those that the cap kept out of `arrivals`, by their place in the update.
+    left_over: dict[int, str] = {}
+
+    def receipt(self) -> JsonObject:
+        """What became of each case that the update named, in order."""
+        added, kept_out = iter(self.added), {"id": None, "created": False, "left_over": True}
+        places = range(len(self.added) + len(self.left_over))
+        cases = {"cases": [kept_out if place in self.left_over else next(added) for place in places]}
+        return cases | ({"left_over": len(self.left_over), "detail": CAP_REACHED} if self.left_over else {})
 
 
 def needs_content(update: Update) -> bool:
     return bool(update.data or update.unset or update.add)
 
 
-def plan(ledger: Ledger, hold: Hold, update: Update) -> Plan:
+def plan(ledger: Ledger, hold: Hold, update: Update, *, closing: bool = False) -> Plan:
     """Check an update, changing nothing, so that one refusal spoils no other run in its batch."""
     case = ledger.held(hold)
     data: JsonObject = {}
@@ -57,6 +68,10 @@ def plan(ledger: Ledger, hold: Hold, update: Update) -> Plan:
     if update.add:
         ledger.schemas.check_new(((each.queue_id, each.new) for each in arrivals), listed_in="add")
         checked.attachments = passing_on.choose(hold, [child.attachments for child in update.add])
+        if over := rationing.left_over(ledger, hold, case, arrivals, closing=closing):
+            checked.left_over = {place: arrivals[place].new.title for place in sorted(over)}
+            checked.arrivals = [each for place, each in enumerate(arrivals) if place not in over]
+            checked.attachments = [each for place, each in enumerate(checked.attachments) if place not in over]
     return checked
 
 
@@ -81,6 +96,9 @@ def _arrival(ledger: Ledger, hold: Hold, child: ChildCase, at: str) -> Arrival:
 def carry_out(ledger: Ledger, plans: Sequence[Plan], *, note: str | None = None) -> None:
     """All children are added at once, so that their keys are locked in one order."""
     arrivals = [arrival for each in plans for arrival in each.arrivals]
+    for each in plans:
+        if each.arrivals and each.hold.setup.spec.ask_if_more_than is not None:
+            each.case.withholds = True
     added = iter(admit(ledger, arrivals) if arrivals else ())
     for each in plans:
         if each.changes:
@@ -90,6 +108,7 @@ def carry_out(ledger: Ledger, plans: Sequence[Plan], *, note: str | None = None)
             ledger.record(each.case, EventType.UPDATED, detail, each.hold)
         if each.arrivals:
             each.added = list(itertools.islice(added, len(each.arrivals)))
+            each.case.added = (each.case.added or 0) + sum(case.created for case in each.added)
             if each.attachments:
                 passing_on.pass_on(ledger, each.hold, each.attachments, each.added)
             cases = [
@@ -100,6 +119,8 @@ def carry_out(ledger: Ledger, plans: Sequence[Plan], *, note: str | None = None)
                 ledger.record(
                     each.case, EventType.RUN_ADDED_CASES, {"cases": cases[start : start + limits.BATCH]}, each.hold
                 )
+        if each.left_over:
+            rationing.report(ledger, each.hold, each.case, list(each.left_over.values()))
 
 
 @db.atomic

@@ -12,7 +12,8 @@ from queues.vocabulary import CLOSED, EventType, Status, WokenBy
 
 def wake(ledger: Ledger, case: CaseState, by: WokenBy, signal: str | None = None) -> None:
     ledger.move(case, Status.PENDING)
-    case.woken_by, case.woken_by_signal = by, signal
+    if by != WokenBy.TIME or case.woken_by is None:
+        case.woken_by, case.woken_by_signal = by, signal
     ledger.record(case, EventType.WOKEN, {"by": by} | ({"signal": signal} if signal else {}))
 
 

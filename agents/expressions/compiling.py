@@ -28,6 +28,16 @@ VARIABLES = {
     "now": cel.Type.TIMESTAMP,
 }
 _RECORDS = cel.Type.List(cel.Type.Map(cel.Type.STRING, cel.Type.DYN))
+# Read from the database, and only for an expression that names them.
+NEWS = {
+    "signals": _RECORDS,
+    "signal": VARIABLES["data"],
+    "woken_by": cel.Type.DYN,
+    "woken_by_signal": cel.Type.DYN,
+    "children": _RECORDS,
+    "child_counts": VARIABLES["data"],
+    "input": cel.Type.DYN,
+}
 _CALL = {"args": cel.Type.DYN, "result": cel.Type.DYN}
 _ROW = {"row": cel.Type.DYN}
 # What each place that takes an expression can read, besides the case.
@@ -75,7 +85,7 @@ def _environment(place: str) -> cel.Env:
     extensions = [ext_strings.ExtStrings(), ext_math.ExtMath(), ext_optional.ExtOptional()]
     total = cel.Overload("sum_list", return_type=cel.Type.DYN, parameters=[cel.Type.LIST], impl=_sum)
     functions = [cel.FunctionDecl("sum", [total])]
-    variables = TRIGGER_PLACES.get(place) or VARIABLES | PLACES[place]
+    variables = TRIGGER_PLACES.get(place) or VARIABLES | NEWS | PLACES[place]
     return cel.NewEnv(variables=variables, extensions=extensions, functions=functions)
 
 
@@ -99,15 +109,24 @@ def _explain(message: str, place: str) -> str:
 class Scope:
     """The variables for one case."""
 
-    def __init__(self, variables: Mapping[str, Callable[[], Any]], documents: Mapping[str, Document]) -> None:
+    def __init__(
+        self,
+        variables: Mapping[str, Callable[[], Any]],
+        documents: Mapping[str, Document],
+        news: Callable[[str], Any] | None = None,
+    ) -> None:
         self.variables = variables
         self.documents = documents
+        self.news = news
 
     def including(self, **values: Any) -> "Scope":
         documents = {name: Document(jsontext.dumps(value)) for name, value in values.items()}
-        return Scope(self.variables, {**self.documents, **documents})
+        return Scope(self.variables, {**self.documents, **documents}, self.news)
 
     def activation(self, expression: "Expression") -> cel.Activation:
+        for name in expression.news:
+            if self.news and name not in self.documents:
+                self.documents = {**self.documents, name: Document(jsontext.dumps(self.news(name)))}
         # Converting for CEL costs by size, so an expression gets only what it names.
         named = {name: each.floats for name, each in self.documents.items() if name in expression.words}
         named |= {name: self.variables[name]() for name in expression.words if name in self.variables}
@@ -118,6 +137,7 @@ class Expression:
     def __init__(self, source: str, place: str) -> None:
         self.source, self.place = source.strip(), place
         self.words = frozenset(re.findall(r"\w+", source))
+        self.news = NEWS.keys() & set(re.findall(r"(?<![\w.?])\w+", source))
         if len(self.source) > limits.EXPRESSION_CHARS:
             raise ExpressionError(f"Use at most {limits.EXPRESSION_CHARS:,} characters in one expression.")
         try:

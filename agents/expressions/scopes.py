@@ -1,10 +1,12 @@
 from collections.abc import Callable
 from datetime import datetime
+from functools import partial
 from typing import Protocol
 from uuid import UUID
 
 from agents.expressions.compiling import Scope
 from agents.expressions.exactness import Document
+from agents.news import News
 from agents.setups import agent_slug, queue_slug
 from queues.vocabulary import Priority
 
@@ -30,7 +32,7 @@ class CaseText(Protocol):
     data_text: str
 
 
-def case_scope(case: CaseFacts, content: CaseText, now: datetime) -> Scope:
+def case_scope(case: CaseFacts, content: CaseText, now: datetime, news: News | None = None) -> Scope:
     variables: dict[str, Callable[[], object]] = {
         "id": lambda: str(case.id),
         "title": lambda: content.title,
@@ -44,4 +46,4 @@ def case_scope(case: CaseFacts, content: CaseText, now: datetime) -> Scope:
         "sender": lambda: case.sender_id and agent_slug(case.sender_id),
         "now": lambda: now,
     }
-    return Scope(variables, {"data": Document(content.data_text)})
+    return Scope(variables, {"data": Document(content.data_text)}, partial((news or News([case.id])).variable, case.id))

@@ -1,6 +1,7 @@
 from typing import Annotated, Literal
 
 from agents.connections.checking import argument_faults
+from agents.engine.endings import end_as_decided
 from agents.engine.ledger import Ledger
 from agents.engine.suspending import close_request, record_on_timeline
 from agents.grants import Policy
@@ -42,6 +43,8 @@ def _check_shape(request: Request, answer: Answer) -> None:
         )
     if answer.arguments is not None and answer.decision != "approve":
         raise Invalid.field("arguments", "An edit goes with approving.")
+    if answer.arguments and request.ending is not None:
+        raise Invalid.field("arguments", "This cannot be edited. To leave a case out, cancel it before approving.")
     if answer.decision == "done" and not request.is_repeat:
         raise Invalid.field("decision", '"done" is only for a call that may have been made already.')
 
@@ -125,5 +128,7 @@ def answer_request(*, actor: Actor, request: Request, answer: Answer) -> Request
             None: Request.Status.ANSWERED,
         }
         close_request(ledger, request, outcomes[answer.decision], said, actor)
+        if request.ending is not None:
+            end_as_decided(ledger, request, actor)
     ledger.save()
     return request

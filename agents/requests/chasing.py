@@ -4,14 +4,12 @@ from collections.abc import Sequence
 from uuid import UUID
 
 from agents.engine.ledger import Ledger
-from agents.engine.suspending import queue_owner, record_on_timeline
+from agents.engine.suspending import ADMINS, queue_owner, record_on_timeline
 from agents.engine.sweeping import work_through
 from agents.grants import Policy
 from agents.models import Request
 from core import clock, db
 from queues.vocabulary import EventType
-
-ADMINS = ("role:owner", "role:admin")
 
 
 @db.atomic

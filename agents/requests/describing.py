@@ -1,11 +1,13 @@
 from collections.abc import Sequence
 
-from django.db.models import Prefetch, prefetch_related_objects
+from django.db.models import F, Prefetch, prefetch_related_objects
 
+from agents.describing import case_or_input
 from agents.grants import Policy
 from agents.models import Decision, Request
 from agents.setups import agent_slug, queue_slug
 from core.jsontext import JsonObject
+from queues.models import Case
 
 
 def _describe_decision(decision: Decision, request: Request) -> JsonObject:
@@ -21,6 +23,8 @@ def _describe_decision(decision: Decision, request: Request) -> JsonObject:
 
 def describe_requests(requests: Sequence[Request]) -> list[JsonObject]:
     prefetch_related_objects(requests, Prefetch("decisions", Decision.objects.order_by("id")))
+    cases = Case.objects.filter(id__in=[request.case_id for request in requests])
+    inputs = set(cases.filter(queue_id=F("agent_id")).values_list("id", flat=True))
     return [
         {
             "id": request.id,
@@ -29,8 +33,8 @@ def describe_requests(requests: Sequence[Request]) -> list[JsonObject]:
             "version": request.version,
             "title": request.title,
             "reasons": list(request.reasons.values()),
-            "case": request.case_id,
-            "queue": queue_slug(request.queue_id),
+            **case_or_input(request.case_id, is_input=request.case_id in inputs),
+            "queue": None if request.queue_id == request.agent_id else queue_slug(request.queue_id),
             "agent": agent_slug(request.agent_id),
             "run": request.run_id,
             "connection": request.connection or None,

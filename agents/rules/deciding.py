@@ -2,11 +2,13 @@
 
 import logging
 from collections.abc import Iterator
+from datetime import timedelta
 from functools import lru_cache
 
 from agents.engine.claiming import Batch, Claimed
 from agents.engine.ledger import RunOver
 from agents.engine.orders import ChildCase, Ending
+from agents.engine.room import BacklogFull
 from agents.engine.settling import Settlement, settle
 from agents.engine.state import Hold
 from agents.expressions.compiling import ExpressionError, Scope, compiled
@@ -20,6 +22,8 @@ from core.validation import parse
 from queues.vocabulary import Cause
 
 logger = logging.getLogger(__name__)
+
+BACKLOG_WAIT = timedelta(minutes=1)
 
 
 class Undecided(Exception):
@@ -93,12 +97,14 @@ def first_match(hold: Hold, scope: Scope) -> CompiledRule:
 
 def decide(batch: Batch, claimed: Claimed) -> Settlement:
     """For rules that call no tool."""
-    hold, scope = batch.hold(claimed), case_scope(claimed, batch.contents[claimed.id], batch.now)
+    hold, scope = batch.hold(claimed), case_scope(claimed, batch.contents[claimed.id], batch.now, batch.news)
     try:
         return first_match(hold, scope).settlement(hold, scope)
     except Undecided as undecided:
         return undecided.settlement
     except Exception as error:
+        if db.is_outage(error):
+            raise
         # Whatever it was, it must not take the rest of the batch with it.
         logger.exception("Rules broke on case %s", claimed.id)
         return Settlement.failure(hold, Cause.RULE_ERROR, f"The rules could not be evaluated ({type(error).__name__}).")
@@ -108,10 +114,26 @@ def decide(batch: Batch, claimed: Claimed) -> Settlement:
 def settle_rules(settlements: list[Settlement]) -> None:
     """A rule cannot try something else, so an ending that is refused fails its case."""
     results = settle(settlements) if settlements else []
-    failures = [
-        Settlement.failure(each.hold, Cause.RULE_ERROR, f"Rule {each.rule} was refused. {result.detail}")
+    second_tries = [
+        _until_there_is_room(each, result)
+        if isinstance(result, BacklogFull)
+        else Settlement.failure(each.hold, Cause.RULE_ERROR, f"Rule {each.rule} was refused. {result.detail}")
         for each, result in zip(settlements, results, strict=True)
         if isinstance(result, Problem) and not isinstance(result, RunOver)
     ]
-    if failures:
-        settle(failures)
+    if second_tries:
+        settle_rules(second_tries)
+
+
+def _until_there_is_room(refused: Settlement, full: BacklogFull) -> Settlement:
+    """Put the whole rule off. An add that could never fit at once goes in by parts, if keys make repeating it safe."""
+    hold, wanted, part = refused.hold, refused.ending.add or [], []
+    if full.wanted > full.most:
+        spec = hold.setup.spec
+        counts_its_cases = refused.ending.wake_on or spec.max_cases_per_run or spec.ask_if_more_than is not None
+        if counts_its_cases or not all(case.key for case in wanted):
+            return Settlement.failure(hold, Cause.BACKLOG_FULL, f"Rule {refused.rule} was refused. {full.detail}")
+        part = [wanted[place] for place in full.new_places[: full.room]]
+    ending = Ending(ending="postpone", until=BACKLOG_WAIT, reason=f"{full.limit} Rule {refused.rule} waits for room.")
+    ending.add = part
+    return Settlement(hold, ending, outage=True, rule=refused.rule, backlog_full=True)

@@ -23,10 +23,12 @@ from core.validation import FILLED, Input, Note, parse
 from queues.data import Data
 from queues.finding import CaseFilter, find_cases
 from queues.models import Queue
+from queues.signals import SignalName
 from queues.working_time import When
 from workspaces.actor import Actor
 
 ASK_PERSON = "ask_person"
+UNTIL = "A duration such as 30m, 2h or 3d; working days or hours such as 3wd or 4wh; or an ISO 8601 time with a zone."
 RESERVED_NAMES = (
     *("update_case", "list_cases", "add_cases", ASK_PERSON),
     *("complete_case", "fail_case", "postpone_case", "request_handover"),
@@ -54,7 +56,7 @@ class CaseToAdd(Input):
     key: Annotated[str | None, Field(description="Adding the same key again adds nothing.")] = None
     priority: Literal["low", "normal", "high"] = "normal"
     labels: list[str] = []
-    due_at: str | None = None
+    due_at: Annotated[str | None, Field(description="A time, or a duration such as 2d or 3wd.")] = None
 
 
 class AddCases(Input):
@@ -86,11 +88,28 @@ class FailCase(_Ends):
     reason: Annotated[Note, Field(description="What is wrong, for a clerk to act on.")]
 
 
+class FailInput(FailCase):
+    """End the run as failed. A person gets its input."""
+
+    cause: Annotated[Literal["manual_review"] | None, Field(description="If the input is not clear.")] = None
+
+
 class PostponeCase(_Ends):
     """Put the case aside. It comes back to you later, with its data."""
 
-    until: Annotated[When, Field(description="A duration such as 30m, 2h or 3d, or an ISO 8601 time with a zone.")]
+    until: Annotated[When, Field(description=UNTIL)]
     reason: Note | None = None
+    wake_on_signals: Annotated[
+        list[SignalName], Field(description="Come back sooner at a signal with one of these names.")
+    ] = []
+
+
+class PostponeParent(PostponeCase):
+    """Put the case aside. It comes back to you later, with its data."""
+
+    wake_on_children: Annotated[
+        bool, Field(description="Come back sooner, with their results, once the cases that you added have closed.")
+    ] = False
 
 
 class RequestHandover(_Ends):
@@ -147,7 +166,7 @@ def _update(hold: Hold, arguments: UpdateCase) -> object:
 
 def _add(hold: Hold, arguments: AddCases) -> object:
     children = [case.model_dump() | {"queue": arguments.queue} for case in arguments.cases]
-    return {"cases": update_case(hold=hold, update=parse(Update, {"add": children})).added}
+    return update_case(hold=hold, update=parse(Update, {"add": children})).receipt()
 
 
 def _list(hold: Hold, queues: list[str], arguments: ListCases) -> object:
@@ -161,22 +180,28 @@ def _list(hold: Hold, queues: list[str], arguments: ListCases) -> object:
 
 
 def _end(hold: Hold, ending: str, arguments: _Ends) -> object:
-    case = settle_one(Settlement(hold, parse(Ending, dict(arguments) | {"ending": ending})))
+    given = dict(arguments) | {"ending": ending}
+    wake_on = {name: value for name in ("signals", "children") if (value := given.pop(f"wake_on_{name}", None))}
+    case = settle_one(Settlement(hold, parse(Ending, given | {"wake_on": wake_on or None})))
     return {"status": case.status}
 
 
-def case_tools(hold: Hold, queue: str, targets: list[str]) -> dict[str, Tool]:
-    """Only the tools that the agent's set-up gives it a use for."""
+def case_tools(hold: Hold, queue: str | None, targets: list[str]) -> dict[str, Tool]:
+    """Only the tools that the agent's set-up gives it a use for. A producer run has no `queue`."""
     spec = hold.setup.spec
-    queues = list(dict.fromkeys([queue, *spec.consumes, *spec.adds_to]))
+    queues = list(dict.fromkeys([*filter(None, [queue]), *spec.consumes, *spec.adds_to]))
     tools = {
         "update_case": _tool(UpdateCase, partial(_update, hold)),
         "list_cases": _tool(ListCases, partial(_list, hold, queues), queue=queues),
         ASK_PERSON: Tool(AskPerson.__doc__ or "", _schema(AskPerson)),
         "complete_case": _tool(CompleteCase, partial(_end, hold, "complete"), ends=True),
-        "fail_case": _tool(FailCase, partial(_end, hold, "fail"), ends=True),
-        "postpone_case": _tool(PostponeCase, partial(_end, hold, "postpone"), ends=True),
+        "fail_case": _tool(FailCase if queue else FailInput, partial(_end, hold, "fail"), ends=True),
+        "postpone_case": _tool(
+            PostponeParent if spec.adds_to else PostponeCase, partial(_end, hold, "postpone"), ends=True
+        ),
     }
+    if not queues:
+        del tools["list_cases"]
     if spec.adds_to:
         tools["add_cases"] = _tool(AddCases, partial(_add, hold), queue=spec.adds_to)
     if targets:

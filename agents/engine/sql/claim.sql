@@ -2,14 +2,23 @@
 WITH room AS (
     SELECT greatest(least(%(concurrency)s::int - count(*), cardinality(%(run_ids)s::uuid[])), 0) AS slots
     FROM agents_run WHERE agent_id = %(agent_id)s AND status = 'running'
+), queues AS (
+    SELECT %(barred)s::uuid[] || ARRAY(
+               SELECT id FROM queues_queue WHERE workspace_id = %(workspace_id)s::uuid AND paused_at IS NOT NULL
+           ) AS closed,
+           ARRAY(
+               SELECT id FROM queues_queue WHERE workspace_id = %(workspace_id)s::uuid AND one_at_a_time_by > ''
+           ) AS taking_turns
 ), lanes AS (
     SELECT %(agent_id)s::uuid AS lane
     UNION ALL
-    SELECT queue_id FROM agents_assignment WHERE agent_id = %(agent_id)s AND trigger AND queue_id <> ALL(%(barred)s::uuid[])
+    SELECT queue_id FROM agents_assignment
+    WHERE agent_id = %(agent_id)s AND trigger AND queue_id <> ALL((SELECT closed FROM queues)::uuid[])
 ), candidates AS (
     SELECT waiting.* FROM lanes, LATERAL (
         SELECT id, priority, losses FROM queues_case
-        WHERE lane = lanes.lane AND queue_id <> ALL(%(barred)s::uuid[])
+        WHERE lane = lanes.lane AND queue_id <> ALL((SELECT closed FROM queues)::uuid[])
+          AND (turn IS NOT NULL OR queue_id <> ALL((SELECT taking_turns FROM queues)::uuid[]))
         ORDER BY priority, id
         LIMIT (SELECT slots FROM room)
         FOR NO KEY UPDATE SKIP LOCKED

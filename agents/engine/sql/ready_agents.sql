@@ -14,9 +14,11 @@ WITH RECURSIVE lanes (lane) AS (
 SELECT workspace_id, id, concurrency FROM agents_agent AS agent
 WHERE id = ANY(ARRAY(
         SELECT coalesce((SELECT agent_id FROM agents_assignment WHERE queue_id = lane AND trigger), lane) FROM lanes
+        WHERE (SELECT paused_at FROM queues_queue WHERE id = lane) IS NULL
         UNION ALL
         SELECT agent_id FROM resuming
     ))
   AND kind IN ('rules', 'model') AND live_revision_id IS NOT NULL AND paused_at IS NULL
   AND (SELECT suspended_at FROM workspaces_workspace WHERE id = workspace_id) IS NULL
+  AND (not_before IS NULL OR not_before <= casework_now())
   AND concurrency > (SELECT count(*) FROM agents_run WHERE agent_id = agent.id AND status = 'running')

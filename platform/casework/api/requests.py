@@ -20,6 +20,7 @@ from workspaces.members import Absence, describe_member, set_absence
 class RequestPage(Page):
     status: Annotated[Request.Status, Field(strict=False)] | None = None
     case: Id | None = None
+    input: Id | None = None
     mine: Annotated[bool, Field(strict=False)] = False
     cursor: Id | None = None
 
@@ -27,7 +28,7 @@ class RequestPage(Page):
 class RequestsEndpoint(Endpoint):
     def get(self, request: HttpRequest) -> HttpResponse:
         page = self.query(RequestPage)
-        filters = {"status": page.status, "case_id": page.case, "id__gt": page.cursor}
+        filters = {"status": page.status, "case_id": page.case or page.input, "id__gt": page.cursor}
         requests = inbox(self.actor) if page.mine else self.actor.visible(Request)
         requests = requests.filter(**{field: value for field, value in filters.items() if value})
         return paged(self, page, list(requests.order_by("id")[: page.limit + 1]), describe_requests, "id")

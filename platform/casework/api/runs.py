@@ -92,8 +92,8 @@ class RunCasesEndpoint(MidRunEndpoint):
             children = [child.model_copy(update={"queue": child.queue or batch.queue}) for child in batch.cases]
         else:
             children = [parse(ChildCase, body)]
-        added = update_case(hold=hold, update=Update(add=children)).added
-        return reply({"cases": added}, 201 if any(case.created for case in added) else 200)
+        done = update_case(hold=hold, update=Update(add=children))
+        return reply(done.receipt(), 201 if any(case.created for case in done.added) else 200)
 
 
 class SettleEndpoint(MidRunEndpoint):

@@ -4,6 +4,7 @@ from django.http import HttpResponse
 from rest_framework.request import Request
 
 from agents.engine.signaling import Sent, Signal, send_signal, send_signal_by_key
+from agents.news import News
 from casework.api.base import Endpoint, reply
 from queues.models import Case, Queue
 from queues.new_cases import Key
@@ -19,6 +20,9 @@ def _reply(sent: Sent) -> HttpResponse:
 
 
 class CaseSignalsEndpoint(Endpoint):
+    def get(self, request: Request, id: UUID) -> HttpResponse:
+        return reply({"results": News([self.actor.find(Case, id=id).id]).signals[id], "next": None})
+
     def post(self, request: Request, id: UUID) -> HttpResponse:
         case = self.actor.find(Case, Permission.SIGNAL, id=id)
         return _reply(send_signal(actor=self.actor, case=case, signal=self.body(Signal)))
