@@ -105,4 +105,5 @@ def test_usage_tells_nothing_of_what_is_restricted(acme, used):
     usage, page = viewer.get("/usage"), words(client_of(viewer).get(f"{SETTINGS}usage/"))
 
     assert [usage[field] for field in ("cases", "runs", "tokens", "quotas")] == [1, 0, 50, None]
+    assert viewer.get("/budget")["used"] == {"tokens": 50, "cost": 0.25}
     assert [hidden for hidden in ("Tickets", "Helpdesk", "7,0", "Quotas") if hidden in page] == []

@@ -139,7 +139,7 @@ def test_a_new_agent_is_only_a_draft_on_every_page(desk, owner):
     assert "Draft of Night Shift" in words(reply)
     assert "not yet published" in words(owner.get("/w/acme/"))
     assert "only a draft" in words(owner.get("/w/acme/agents/night-shift/"))
-    for path in ("documents/", "budget/", "agents/night-shift/edit/", "agents/helpdesk/edit/"):
+    for path in ("documents/", "settings/usage/", "agents/night-shift/edit/", "agents/helpdesk/edit/"):
         assert owner.get(f"/w/acme/{path}").status_code == 200
     send(owner, "/w/acme/agents/night-shift/changes/", "discard")
     desk.get("/agents/night-shift", status=404)

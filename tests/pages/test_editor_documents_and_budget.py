@@ -6,7 +6,7 @@ from tests.support.browser import words
 from tests.support.forms import send
 
 TERMS = "/w/acme/documents/terms/"
-BUDGET = "/w/acme/budget/"
+BUDGET = "/w/acme/settings/usage/"
 
 
 def test_a_document_is_added_and_names_the_agents_that_use_it(acme, owner, viewer):

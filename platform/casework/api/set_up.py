@@ -7,8 +7,9 @@ from django.http import HttpResponse
 from pydantic import Field
 from rest_framework.request import Request
 
-from agents.budgets import MonthlyBudget, describe_budget, month_usage, set_monthly_budget
+from agents.budgets import MonthlyBudget, describe_budget, set_monthly_budget
 from agents.models import Assignment
+from casework.administering.usage import model_usage
 from casework.api.base import Endpoint, reply
 from casework.api.paging import paged_by_slug
 from casework.designer.applying import apply_process
@@ -18,6 +19,7 @@ from core.validation import Input
 from queues.counts import counts
 from queues.defining import settings_of
 from queues.models import Queue
+from workspaces.actor import Actor
 from workspaces.models import Workspace
 from workspaces.roles import Permission
 from workspaces.workspaces import WorkspaceChange, change_workspace, describe_workspace
@@ -73,11 +75,12 @@ class QueueEndpoint(Endpoint):
 class BudgetEndpoint(Endpoint):
     def get(self, request: Request) -> HttpResponse:
         self.actor.require(Permission.VIEW)
-        return _budget(self.actor.workspace)
+        return _budget(self.actor, self.actor.workspace)
 
     def put(self, request: Request) -> HttpResponse:
-        return _budget(set_monthly_budget(actor=self.actor, budget=self.body(MonthlyBudget)))
+        return _budget(self.actor, set_monthly_budget(actor=self.actor, budget=self.body(MonthlyBudget)))
 
 
-def _budget(workspace: Workspace) -> HttpResponse:
-    return reply(describe_budget(workspace) | {"used": month_usage(workspace.id)})
+def _budget(actor: Actor, workspace: Workspace) -> HttpResponse:
+    used = model_usage(actor)
+    return reply(describe_budget(workspace) | {"used": {"tokens": used["tokens"], "cost": used["cost"]}})

@@ -3,7 +3,6 @@ from django.urls import include, path
 from casework.console.pages import (
     access,
     agent,
-    budget,
     case,
     changes,
     connections,
@@ -51,7 +50,6 @@ in_workspace = [
     path("connections/<slug:slug>/openapi/", connections_operations.OpenApiPage.as_view(), name="openapi"),
     path("connections/<slug:slug>/access/", access.ConnectionAccessPage.as_view(), name="connection-access"),
     path("new-connection/", connections_editing.SettingsPage.as_view(), name="new-connection"),
-    path("budget/", budget.BudgetPage.as_view(), name="budget"),
     path("imports/<uuid:id>/", imports.ImportPage.as_view(), name="import"),
     path("process/", process.ProcessPage.as_view(), name="process"),
     *contents.in_workspace,
