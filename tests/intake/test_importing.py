@@ -4,11 +4,13 @@ from django.db import OperationalError, transaction
 from casework.intake import importing
 from casework.intake.importing import import_pass
 from casework.intake.models import Import, ImportChunk
-from tests.intake.uploads import finish_imports, numbered, progress, stored, upload
-from tests.support.database import assert_counts_match_rows
+from core import clock
+from queues.models import Queue
+from tests.intake.uploads import finish_imports, numbered, progress, rejected_rows, stored, upload
+from tests.support.database import assert_counts_match_rows, let_pass
 from tests.support.processes import kill
 from tests.support.waiting import at_once, eventually, in_background, someone_waits_for_a_lock
-from workspaces.models import Membership
+from workspaces.models import ApiKey, Membership, Workspace
 
 
 @pytest.fixture
@@ -64,7 +66,7 @@ def test_workspaces_take_turns_and_so_do_their_imports(acme, outsider, one_chunk
 
 def test_a_broken_import_fails_with_a_reason_and_the_next_goes_on(acme):
     broken, sound = upload(acme, numbered(2_500)), upload(acme, numbered(1))
-    ImportChunk.objects.filter(number=1).update(cases=7)
+    ImportChunk.objects.filter(number=1).update(records=7)
 
     finish_imports()
 
@@ -72,7 +74,6 @@ def test_a_broken_import_fails_with_a_reason_and_the_next_goes_on(acme):
     assert (failed["status"], failed["created"]) == ("failed", 1_000)
     assert "1,500" in failed["reason"]
     assert progress(acme, sound)["status"] == "done"
-    assert not ImportChunk.objects.exists()
 
 
 def test_an_outage_does_not_fail_an_import(acme, monkeypatch):
@@ -99,3 +100,58 @@ def test_an_import_stops_when_its_uploader_loses_the_right_to_add(acme, removed)
 
     failed = progress(acme, started)
     assert (failed["status"], "no longer" in failed["reason"], acme.counts()) == ("failed", True, {})
+
+
+@pytest.mark.parametrize("loss", ["share", "key"])
+def test_an_import_stops_when_its_uploader_loses_the_queue_or_the_key(acme, loss):
+    started = upload(clerk := acme.teammate("operator"), numbered(1))
+    if loss == "share":
+        Queue.objects.update(restricted=True)
+    else:
+        ApiKey.objects.filter(membership=clerk.membership).update(revoked_at=clock.now())
+    finish_imports()
+    assert (progress(acme, started)["status"], acme.counts()) == ("failed", {})
+
+
+def test_an_import_waits_while_its_workspace_is_suspended(acme):
+    started = upload(acme, numbered(1))
+    Workspace.objects.update(suspended_at=clock.now())
+    import_pass()
+    Workspace.objects.update(suspended_at=None)
+    assert (progress(acme, started)["status"], acme.counts()) == ("running", {})
+    import_pass()
+    assert progress(acme, started)["status"] == "done"
+
+
+def test_an_import_waits_for_room_says_so_and_holds_up_no_other(acme):
+    Queue.objects.filter(slug="tickets").update(max_backlog=2)
+    started = upload(acme, "title,n\nRow 0,\n,bad\nRow 1,\nRow 2,\n,bad\nRow 3,\n")
+    other = upload(acme, "title\nElsewhere\n", queue="follow-ups")
+    for _ in range(2):
+        import_pass()
+        let_pass("1m")
+    waiting = progress(acme, started)
+    assert (waiting["status"], waiting["waiting"], waiting["created"], waiting["rejected"]) == ("running", True, 2, 1)
+    assert "Waiting for room" in waiting["reason"]
+    assert progress(acme, other)["status"] == "done"
+
+    acme.claim(limit=2)
+    import_pass()
+
+    done = progress(acme, started)
+    assert (done["status"], done["waiting"], done["reason"]) == ("done", False, None)
+    assert [error["line"] for error in done["errors"]] == [3, 6]
+    assert [title for title in stored("title") if title != "Elsewhere"] == [f"Row {n}" for n in range(4)]
+
+
+def test_the_rows_that_a_stopped_import_left_can_be_imported_later(acme, one_chunk_a_pass):
+    started = upload(acme, numbered(1_500))
+    import_pass()
+    acme.teammate("viewer").post(f"/imports/{started['id']}/cancel", status=403)
+    assert acme.post(f"/imports/{started['id']}/cancel")["status"] == "failed"
+    acme.post(f"/imports/{started['id']}/cancel", status=409)
+
+    upload(acme, rejected_rows(acme, started))
+    finish_imports()
+
+    assert_added_once_in_order(1_500)

@@ -1,27 +1,14 @@
 import pytest
 
-from casework.intake.columns import BadRow
+from casework.intake.decoding import ENCODINGS
 from casework.intake.options import ImportOptions
-from casework.intake.reading import ENCODINGS
-from casework.intake.table import Table
 from core import limits
-from core.errors import Invalid
 from core.validation import parse
+from tests.intake.files import read, refusal
 
 CLEAN = 'ref,name,amount\nA1,Müller,"1,50"\nA2,Lee,"2,75"\n'
 SEMICOLONS = "ref;name;amount\nA1;Müller;1,50\nA2;Lee;2,75\n"
 DATA = [{"ref": "A1", "name": "Müller", "amount": "1,50"}, {"ref": "A2", "name": "Lee", "amount": "2,75"}]
-
-
-def read(content, field="data", **options):
-    table = Table(content.encode() if isinstance(content, str) else content, parse(ImportOptions, options))
-    return [(line, str(case)) if isinstance(case, BadRow) else case[field] for line, case in table.cases()]
-
-
-def refusal(content, **options):
-    with pytest.raises(Invalid) as raised:
-        read(content, **options)
-    return raised.value.detail
 
 
 SAVED_AS = {
@@ -58,7 +45,7 @@ def test_an_unclear_title_is_asked_about_and_the_header_line_settles_it(title):
 
 
 def test_a_named_column_shows_which_line_is_the_header():
-    assert read("Open orders\n" + CLEAN, key_column="ref") == DATA
+    assert read("Open orders\n" + CLEAN, key_column=["ref"]) == DATA
 
 
 def test_a_cell_that_says_title_is_not_taken_for_the_header():
@@ -100,10 +87,9 @@ def test_one_column_that_could_be_a_titled_table_is_asked_about():
         ("a;b,c\nx;y,z\n", {}, "delimiter", "comma or by semicolon"),
         ("a;b\nx;y\n", {"delimiter": ","}, "delimiter", "single column"),
         (SEMICOLONS, {"delimiter": ","}, "header_line", "choose the delimiter"),
-        (b"PK\x03\x04\x14\x00\xff", {}, "file", "Excel workbook"),
+        (b"PK\x03\x04\x14\x00\xff", {}, "file", "damaged"),
         (b"\xd0\xcf\x11\xe0\xa1\xb1", {}, "file", "Excel workbook"),
-        ('[\n  {"a": 1,\n "b": 2}]', {}, "file", "JSON"),
-        (CLEAN, {"key_column": "reff"}, "key_column", 'Did you mean "ref"?'),
+        (CLEAN, {"key_column": ["reff"]}, "key_column", 'Did you mean "ref"?'),
         ("ab,AB\nx,y\n", {"title_column": "Ab"}, "title_column", "Type it exactly"),
         (CLEAN, {"header_line": "9"}, "header_line", "nothing on line 9"),
         (CLEAN, {"header_line": "0"}, "header_line", "at least 1"),
@@ -126,7 +112,9 @@ def test_every_offered_encoding_and_its_other_names_work(encoding):
 
 
 def test_blank_options_are_not_given_but_a_tab_is():
-    assert parse(ImportOptions, dict.fromkeys(ImportOptions.model_fields, " ")) == ImportOptions()
+    assert (
+        parse(ImportOptions, dict.fromkeys(ImportOptions.model_fields, " ") | {"key_column": [" "]}) == ImportOptions()
+    )
     assert parse(ImportOptions, {"delimiter": "\t"}) == parse(ImportOptions, {"delimiter": "Tab"}) != ImportOptions()
 
 
@@ -162,9 +150,80 @@ def test_a_repeated_header_and_a_closing_total_are_rejected():
         ("IMPORT_COLUMNS", 2, "has 3 columns"),
         ("IMPORT_ROW_CELLS", 2, "Line 1 has 3 cells"),
         ("IMPORT_ROW_CHARS", 16, "line 2 runs on"),
-        ("IMPORT_NAME_BYTES", 40, "rows of these columns"),
     ],
 )
 def test_a_file_past_a_limit_is_refused(monkeypatch, limit, value, words):
     monkeypatch.setattr(limits, limit, value)
     assert words in refusal(CLEAN)
+
+
+@pytest.mark.parametrize(
+    "name",
+    ["Müller €", "Größe 20 m²", "José Peña", "François", "O’Brien – „Süd“", "£5", "São Tomé", "§ 5, 20°C", "Åre"],
+)
+def test_windows_1252_is_read_unasked_where_nothing_speaks_against_it(name):
+    assert read(f"ref;name\r\nA1;{name}\r\n".encode("cp1252"))[0]["name"] == name
+
+
+@pytest.mark.parametrize(
+    ("name", "encoding"),
+    [
+        *((name, "windows-1250") for name in ("Wałęsa", "Nováček", "Dvořák", "Gdańsk", "Győr", "Bălan")),
+        *((name, "mac-roman") for name in ("Müller", "García", "López", "Peña", "Straße", "Äpfel", "José")),
+        *((name, "cp850") for name in ("Müller", "Jäger", "Köln", "Málaga", "Straße")),
+        ("Иван", "windows-1251"),
+        ("да", "windows-1251"),
+        ("Νίκος", "windows-1253"),
+        ("Şahin", "windows-1254"),
+        ("Jānis", "windows-1257"),
+        ("山田", "cp932"),
+        ("王", "gb18030"),
+        ("5 €", "iso-8859-15"),
+        ("Hélène", "windows-1252"),
+    ],
+)
+def test_text_that_may_be_in_another_encoding_gets_a_question(name, encoding):
+    content = f"ref;name\r\nA0;Lee\r\nA1;{name}\r\n".encode(encoding)
+    assert refusal(content).startswith("encoding: Which encoding is this file in? Line 3")
+    assert read(content, encoding=encoding)[1]["name"] == name
+
+
+def test_a_file_that_mixes_encodings_is_not_garbled():
+    assert "Line 2" in refusal("name\nMüller\n".encode() + "Jäger\n".encode("cp1252"))
+
+
+def test_a_byte_order_mark_overrules_the_chosen_encoding():
+    assert read(CLEAN.encode("utf-8-sig"), encoding="windows-1252") == DATA
+
+
+@pytest.mark.parametrize(
+    "row",
+    [
+        "Subtotal;;4,25",
+        ";Zwischensumme;4,25 €",
+        "North Total;;4,25",
+        "Summe Nord;;4,25",
+        "Gesamtergebnis;2;4,25",
+        "Page 1 of 2",
+        "Erstellt am 31.12.2026;;",
+        "(2 rows)",
+        ";;\nAll amounts include tax",
+    ],
+)
+@pytest.mark.parametrize("after", ["", "A3;Kim;1\n"])
+def test_totals_and_notes_are_rejected_wherever_they_stand_unless_they_are_wanted(row, after):
+    content = f"{SEMICOLONS}{row}\n{after}"
+    outcomes = read(content)
+    assert "This row looks like a" in outcomes.pop(2)[1]
+    assert [data["ref"] for data in outcomes] == ["A1", "A2", "A3"][: len(outcomes)]
+    assert "looks like" not in str(read(content, footers="keep"))
+
+
+@pytest.mark.parametrize("row", ["Total;Paris;4", "Total Energies;5;4", "A3;;", "Summer sale;;4", "Total recall;;"])
+def test_a_case_that_only_resembles_a_total_is_kept(row):
+    assert read(f"{SEMICOLONS}{row}\n", "title")[2] == row.partition(";")[0]
+
+
+def test_different_parts_never_make_one_key():
+    keys = read("a,b\nx|y,z\nx,y|z\nx\\,|y\n x ,y\n", "key", key_column=["a", "B"], delimiter=",")
+    assert (len(set(keys)), keys[-1]) == (4, "x|y")

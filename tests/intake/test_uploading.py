@@ -2,7 +2,10 @@ import pytest
 
 from casework.intake.models import Import, ImportChunk
 from core import limits
-from tests.intake.uploads import finish_imports, imported, numbered, progress, stored, upload
+from queues.models import Queue
+from tests.intake.files import workbook
+from tests.intake.uploads import finish_imports, imported, numbered, progress, rejected_rows, stored, upload
+from workspaces.models import ApiKey, AuditEntry
 
 WINDOWS_FILE = b"ref;name;amount\r\nA1;M\xfcller \x80;1.234,50\r\n"
 
@@ -23,7 +26,8 @@ def test_an_upload_becomes_cases_that_say_where_they_came_from(acme):
     case = only_case(acme)
     assert (case["title"], case["key"]) == ("Lost card", "A1")
     [event] = acme.timeline(case["id"])
-    assert (event["actor"], event["detail"]) == (clerk.user.email, {"import": started["id"], "file": "cases.csv"})
+    assert event["actor"].startswith(clerk.user.email)
+    assert event["detail"] == {"import": started["id"], "file": "cases.csv"}
     assert not ImportChunk.objects.exists()
 
 
@@ -41,14 +45,8 @@ def test_keys_used_before_or_earlier_in_the_file_are_duplicates(acme):
     assert stored("key") == ["K1", "K2", "K3"]
 
 
-def test_a_windows_file_gets_a_question_and_then_reads_right(acme):
-    question = upload(acme, WINDOWS_FILE, status=400)
-    [message] = question["errors"]["encoding"]
-    assert question["code"] == "unknown_encoding"
-    assert "Line 2" in message
-    assert "A1;Müller €;1.234,50" in message
-
-    imported(acme, WINDOWS_FILE, encoding="windows-1252")
+def test_the_file_that_german_excel_saves_reads_right_unasked(acme):
+    imported(acme, WINDOWS_FILE)
     assert only_case(acme)["data"] == {"ref": "A1", "name": "Müller €", "amount": "1.234,50"}
 
 
@@ -71,9 +69,10 @@ def test_bad_rows_are_rejected_by_line_and_the_others_go_in(acme):
 
 
 def test_every_rejected_row_is_counted_though_the_list_is_capped(acme):
-    result = upload(acme, "title,note\n" + ",x\n" * (limits.IMPORT_ERRORS + 5))
+    result = imported(acme, "title,note\n" + ",x\n" * (limits.IMPORT_ERRORS + 5))
     assert (result["status"], result["rejected"]) == ("done", limits.IMPORT_ERRORS + 5)
     assert len(result["errors"]) == limits.IMPORT_ERRORS
+    assert rejected_rows(acme, result).count(b"no title") == limits.IMPORT_ERRORS + 5
 
 
 def test_a_fault_at_the_end_of_a_long_file_stores_nothing(acme):
@@ -92,8 +91,8 @@ FILE = ("file", ("cases.csv", b"title\nA\n"))
         ({"files": [FILE, FILE]}, "file"),
         ({"files": [FILE, ("other", FILE[1])]}, "other"),
         ({"files": [FILE], "data": {"key_colum": "title"}}, "key_colum"),
-        ({"files": [FILE], "data": {"key_column": ["a", "b"]}}, "key_column"),
-        ({"files": [FILE], "data": {"key_column": "a\0"}}, "key_column"),
+        ({"files": [FILE], "data": {"sheet": ["a", "b"]}}, "sheet"),
+        ({"files": [FILE], "data": {"key_column": "a\0"}}, "key_column[0]"),
         ({"files": [FILE], "params": {"key_column": "title"}}, "key_column"),
     ],
 )
@@ -120,3 +119,70 @@ def test_a_viewer_may_watch_an_import_but_not_start_one(acme):
     viewer = acme.teammate("viewer")
     upload(viewer, numbered(1), status=403)
     assert progress(viewer, upload(acme, numbered(1)))["status"] == "running"
+
+
+def test_a_preview_shows_the_question_and_then_the_cases_and_stores_nothing(acme):
+    Queue.objects.update(schema={"properties": {"amount": {"type": "number"}}})
+    files = {"file": ("a.csv", b"ref;part;Amount\nA1;x;1.234\n;y;2\n")}
+    asked = acme.post("/queues/tickets/imports/preview", files=files)
+    assert (asked["question"]["code"], asked["columns"]) == ("unclear_decimal_mark", ["ref", "part", "Amount"])
+
+    answers = {"decimal_mark": "comma", "key_column": ["ref", "part"]}
+    shown = acme.post("/queues/tickets/imports/preview", files=files, data=answers)
+    first, second = shown["sample"]
+    assert (shown["question"], shown["rows"], shown["delimiter"]) == (None, 2, "semicolon")
+    assert (first["case"]["key"], first["case"]["data"]["amount"]) == ("A1|x", 1234)
+    assert (second["line"], second["case"], "no title" in second["error"]) == (3, None, True)
+    assert not Import.objects.exists()
+
+
+def test_rejected_rows_can_be_mended_and_uploaded_again(acme):
+    first = imported(acme, b"ref;note\r\nA1;ok\r\n;=M\xfcller\r\nA3;a;b\r\nA4;ok\r\nA5;ok\r\n")
+    download = rejected_rows(acme, first).decode()
+    assert '"3";"This row has no title.' in download
+    assert "'=Müller" in download
+    assert imported(acme, download)["rejected"] == 2
+
+    mended = imported(acme, download.replace(';"";"\'=', ';"A2";"\'=').replace('"a";"b"', '"a;b"'))
+
+    assert (mended["created"], mended["rejected"]) == (2, 0)
+    assert stored("data")[3:] == [{"ref": "A2", "note": "=Müller"}, {"ref": "A3", "note": "a;b"}]
+    assert AuditEntry.objects.filter(action="import.rejected_rows_downloaded").count() == 1
+
+
+@pytest.mark.parametrize(
+    ("content", "data"),
+    [
+        (workbook(["ref", "note", "n"], [None, "@x", (1.5, "0.00")]), {"ref": "", "note": "@x", "n": "1.50"}),
+        ('{"ref": "", "note": "@x", "n": [1]}\n{broken\n', {"ref": "", "note": "@x", "n": [1]}),
+    ],
+    ids=["xlsx", "jsonl"],
+)
+def test_rejected_rows_come_back_in_their_own_format(acme, content, data):
+    download = rejected_rows(acme, imported(acme, content))
+    imported(acme, download, title_column="note")
+    assert stored("data") == [data]
+
+
+def test_a_key_that_may_only_add_follows_its_own_imports_and_nothing_else(acme):
+    feeder = acme.teammate("operator")
+    ApiKey.objects.filter(membership=feeder.membership).update(scopes=["add"])
+    others, own = upload(acme, numbered(1)), imported(feeder, "title,n\nA,1\n,2\n")
+
+    assert (own["created"], b"no title" in rejected_rows(feeder, own)) == (1, True)
+    assert [each["id"] for each in feeder.get("/queues/tickets/imports")["results"]] == [own["id"]]
+    assert len(acme.get("/queues/tickets/imports")["results"]) == 2
+    feeder.get(f"/imports/{others['id']}", status=404)
+    feeder.get(f"/imports/{others['id']}/rejected", status=404)
+    feeder.post(f"/imports/{others['id']}/cancel", status=404)
+    feeder.get("/queues/tickets/export", status=403)
+
+
+def test_a_restricted_queue_hides_its_imports_and_exports(acme, outsider):
+    started = upload(acme, numbered(1))
+    Queue.objects.update(restricted=True)
+    for stranger in (acme.teammate("operator"), outsider):
+        for path in ("imports/{}", "imports/{}/rejected", "queues/tickets/imports", "queues/tickets/export"):
+            stranger.get("/" + path.format(started["id"]), status=404)
+        stranger.post(f"/imports/{started['id']}/cancel", status=404)
+        stranger.post("/queues/tickets/imports/preview", files=[FILE], status=404)

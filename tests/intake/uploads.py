@@ -23,6 +23,12 @@ def imported(tenant, content, **options):
     return progress(tenant, started)
 
 
+def rejected_rows(tenant, started):
+    reply = tenant.http.get(f"/imports/{started['id']}/rejected")
+    assert reply.status_code == 200, reply.text
+    return reply.content
+
+
 def numbered(rows):
     return "title\n" + "".join(f"Row {n}\n" for n in range(rows))
 

@@ -24,9 +24,11 @@ CONTENT_TYPES: dict[Format, str] = {
 CHUNK_BYTES = 64 * 1024
 
 
-def stream_rows(format: Format, columns: Sequence[str], rows: Rows) -> Iterator[bytes]:
+def stream_rows(format: Format, columns: Sequence[str], rows: Rows, *, delimiter: str = ",") -> Iterator[bytes]:
     """A row has a value for each column: anything that `jsontext` writes, times and UUIDs included."""
-    return in_chunks({"csv": _csv, "xlsx": workbook, "jsonl": _lines}[format](columns, rows))
+    if format == "csv":
+        return in_chunks(_csv(columns, rows, delimiter))
+    return in_chunks(workbook(columns, rows) if format == "xlsx" else _lines(columns, rows))
 
 
 def download(name: str, format: Format, chunks: Iterable[bytes]) -> StreamingHttpResponse:
@@ -57,9 +59,9 @@ class _Echo:
         return line.encode()
 
 
-def _csv(columns: Sequence[str], rows: Rows) -> Iterator[bytes]:
+def _csv(columns: Sequence[str], rows: Rows, delimiter: str) -> Iterator[bytes]:
     # Quoted, so that a spreadsheet that also splits at semicolons or tabs finds no formula inside a cell.
-    writer = csv.writer(_Echo(), quoting=csv.QUOTE_ALL)
+    writer = csv.writer(_Echo(), delimiter=delimiter, quoting=csv.QUOTE_ALL)
     # Without the mark, Excel reads UTF-8 as Windows-1252.
     yield codecs.BOM_UTF8 + writer.writerow(map(guard, columns))
     for row in rows:

@@ -1,86 +1,38 @@
-"""An import's life: the upload stores checked rows in chunks, and the dispatcher turns them into cases."""
+"""The dispatcher's part of an import: it turns the stored records into cases, a chunk at a time."""
 
 import logging
 import time
-from collections.abc import Iterator
+from datetime import timedelta
 from uuid import UUID
 
-import msgspec
-from django.db.models import OuterRef, Subquery
+from django.db import transaction
+from django.db.models import OuterRef, Q, Subquery
 
-from agents.engine.adding import add_cases
-from casework.intake.columns import BadRow
-from casework.intake.models import Import, ImportChunk
-from casework.intake.options import ImportOptions
-from casework.intake.table import Table
-from core import db, jsontext, limits
-from core.errors import Forbidden, Problem
+from agents.engine.adding import Added, add_cases
+from agents.engine.room import BacklogFull
+from casework.intake.drafts import forget_old_drafts
+from casework.intake.models import Import, Rejections
+from casework.intake.previewing import Outcome, outcome_of
+from casework.intake.rows import Record
+from core import clock, db
+from core.clock import Now
+from core.errors import Conflict, Forbidden, Problem
 from core.live import hints
-from core.text import clip, storable
-from core.validation import parse
 from queues import topics
-from queues.models import Queue
-from queues.new_cases import NewCase
 from workspaces import audit
 from workspaces.actor import Actor
+from workspaces.models import ApiKey
 from workspaces.roles import Permission
-
-__all__ = ["ImportOptions", "import_pass", "start_import"]
 
 logger = logging.getLogger(__name__)
 
-CHUNK_BYTES = 2 * limits.MEGABYTE
 PASS_SECONDS = 1.0
-
-
-def start_import(*, actor: Actor, queue: Queue, file_name: str, content: bytes, options: ImportOptions) -> Import:
-    actor.require(Permission.ADD_CASES, queue)
-    if actor.membership is None:
-        raise Forbidden("Only a member may import a file, since its cases are added with their rights.")
-    return _store(actor, queue, storable(clip(file_name, limits.NAME_CHARS)), Table(content, options))
-
-
-@db.atomic
-def _store(actor: Actor, queue: Queue, file_name: str, table: Table) -> Import:
-    upload = Import.objects.create(
-        workspace=actor.workspace, queue=queue, uploader=actor.membership, file_name=file_name, rows=table.rows
-    )
-    for number, cases in enumerate(_chunks(upload, table)):
-        ImportChunk.objects.create(workspace=actor.workspace, source=upload, number=number, cases=cases)
-    _save_progress(upload)
-    audit.record(actor, "import.started", upload.id, file_name, after={"queue": queue.slug, "rows": upload.rows})
-    hints.send(hints.Audience.DISPATCHER, ["chores"])
-    return upload
-
-
-def _chunks(upload: Import, table: Table) -> Iterator[list[msgspec.Raw]]:
-    """The good rows, as JSON. The bad ones are noted on `upload`."""
-    chunk: list[msgspec.Raw] = []
-    size = 0
-    for line, case in table.cases():
-        if isinstance(case, BadRow):
-            upload.rejected += 1
-            if upload.rejected <= limits.IMPORT_ERRORS:
-                upload.errors.append({"line": line, "detail": str(case)})
-            continue
-        chunk.append(msgspec.Raw(jsontext.encode(case)))
-        size += len(chunk[-1])
-        if len(chunk) == limits.BATCH or size >= CHUNK_BYTES:
-            yield chunk
-            chunk, size = [], 0
-    if chunk:
-        yield chunk
-
-
-def _save_progress(upload: Import) -> None:
-    if upload.created + upload.duplicates + upload.rejected == upload.rows:
-        upload.status = Import.Status.DONE
-    upload.save()
-    hints.send(hints.Audience.WEB, [topics.queue(upload.queue_id)])
+RETRY_AFTER = timedelta(seconds=2)
 
 
 def import_pass() -> None:
     """Add chunks for a short while, and ask for another pass if that was not enough."""
+    forget_old_drafts()
     deadline = time.monotonic() + PASS_SECONDS
     while any(map(_take_turn, _in_turn())):
         if time.monotonic() >= deadline:
@@ -91,7 +43,8 @@ def import_pass() -> None:
 def _in_turn() -> list[UUID]:
     """The workspace that has waited longest comes first, so that many imports earn it no more turns."""
     served = Import.objects.filter(workspace=OuterRef("workspace")).order_by("-updated_at").values("updated_at")[:1]
-    running = Import.objects.filter(status=Import.Status.RUNNING)
+    due = Q(retry_at=None) | Q(retry_at__lte=Now())
+    running = Import.objects.filter(due, status=Import.Status.RUNNING, workspace__suspended_at=None)
     return list(running.order_by(Subquery(served).asc(), "updated_at").values_list("id", flat=True)[:100])
 
 
@@ -108,39 +61,92 @@ def _take_turn(import_id: UUID) -> bool:
         return _fail(import_id, "Casework hit an error of its own. It is in the server's log.")
 
 
-def _lock(import_id: UUID) -> Import | None:
+def _lock(import_id: UUID, *, wait: bool = False) -> Import | None:
     """One host at a time, which keeps the file's order."""
-    return Import.objects.select_for_update(skip_locked=True).filter(id=import_id, status=Import.Status.RUNNING).first()
+    running = Import.objects.filter(id=import_id, status=Import.Status.RUNNING)
+    return running.select_for_update(skip_locked=not wait).first()
+
+
+def _uploader_now(upload: Import) -> Actor:
+    uploader, key = upload.uploader, None
+    if uploader is None or not uploader.user.is_active:
+        raise Forbidden("The person who uploaded this file is no longer a member.")
+    if upload.api_key_id:
+        in_force = Q(revoked_at=None) & (Q(expires_at=None) | Q(expires_at__gt=Now()))
+        if (key := ApiKey.objects.filter(in_force, id=upload.api_key_id).first()) is None:
+            raise Forbidden("The key that uploaded this file is no longer valid.")
+    actor = Actor.of(uploader, key)
+    if not actor.may(Permission.ADD_CASES, upload.queue):
+        raise Forbidden(f"{actor.name}, who uploaded this file, may no longer add cases to this queue.")
+    return actor
 
 
 @db.atomic
 def _add_chunk(import_id: UUID) -> bool:
     if (upload := _lock(import_id)) is None:
         return False
-    uploader = upload.uploader
-    if uploader is None or not uploader.user.is_active:
-        raise Forbidden("The person who uploaded this file is no longer a member.")
-    actor = Actor.of(uploader)
-    if not actor.may(Permission.ADD_CASES):
-        raise Forbidden(f"{actor.name}, who uploaded this file, may no longer add cases.")
-    chunk = upload.chunks.earliest("number")
-    cases = [parse(NewCase, case) for case in chunk.cases]
-    source = {"import": upload.id, "file": upload.file_name}
-    created = sum(case.created for case in add_cases(actor=actor, queue=upload.queue, cases=cases, source=source))
-    chunk.delete()
+    actor, chunk = _uploader_now(upload), upload.chunks.earliest("number")
+    records = [Record(*record) for record in chunk.records]
+    outcomes = [outcome_of(record, upload.plan, upload.queue.schema) for record in records]
+    upload.reason, upload.retry_at = "", None
+    done, added = _add_what_fits(actor, upload, outcomes)
+    rejected = [records[at]._replace(fault=each.fault) for at, each in enumerate(outcomes[:done]) if each.fault]
+    if rejected:
+        Rejections.objects.create(workspace=actor.workspace, source=upload, number=upload.handled, records=rejected)
+    if done == len(records):
+        chunk.delete()
+    elif done:
+        upload.chunks.filter(id=chunk.id).update(records=records[done:])
+    created = sum(case.created for case in added)
     upload.created += created
-    upload.duplicates += len(cases) - created
-    _save_progress(upload)
+    upload.duplicates += len(added) - created
+    upload.rejected += len(rejected)
+    if upload.handled == upload.rows:
+        upload.status = Import.Status.DONE
+    _save(upload)
     return True
+
+
+def _add_what_fits(actor: Actor, upload: Import, outcomes: list[Outcome]) -> tuple[int, list[Added]]:
+    """How many of the records are dealt with, and the cases among those. For the rest, the import waits."""
+    source = {"import": upload.id, "file": upload.file_name}
+    while cases := [each.case for each in outcomes if each.case]:
+        try:
+            with transaction.atomic():
+                return len(outcomes), add_cases(actor=actor, queue=upload.queue, cases=cases, source=source)
+        except BacklogFull as full:
+            upload.reason = f"Waiting for room: at most {full.most:,} cases may wait. It goes on as they are worked."
+            upload.retry_at = clock.now() + RETRY_AFTER
+            outcomes = outcomes[: [at for at, each in enumerate(outcomes) if each.case][full.room]]
+    return len(outcomes), []
 
 
 @db.atomic
 def _fail(import_id: UUID, cause: str) -> bool:
-    if (upload := _lock(import_id)) is None:
-        return False
-    left = upload.rows - upload.rejected - upload.created - upload.duplicates
-    upload.status = Import.Status.FAILED
-    upload.reason = f"{cause} Rows not added, at the end of the file: {left:,}."
-    ImportChunk.objects.filter(source=upload).delete()
-    _save_progress(upload)
-    return True
+    if upload := _lock(import_id):
+        _stop(upload, cause)
+    return upload is not None
+
+
+@db.atomic
+def cancel_import(*, actor: Actor, upload: Import) -> Import:
+    """The cases already added stay."""
+    is_own = upload.uploader_id is not None and upload.uploader == actor.membership
+    actor.require(Permission.ADD_CASES if is_own else Permission.OPERATE, upload)
+    if (running := _lock(upload.id, wait=True)) is None:
+        raise Conflict("This import is not running.")
+    _stop(running, f"{actor.name} stopped it.")
+    audit.record(actor, "import.canceled", upload.id, upload.file_name, after={"created": running.created})
+    return running
+
+
+def _stop(upload: Import, cause: str) -> None:
+    """Its chunks stay, for the download of rows that were not added."""
+    upload.status, upload.retry_at = Import.Status.FAILED, None
+    upload.reason = f"{cause} Rows not added, at the end of the file: {upload.rows - upload.handled:,}."
+    _save(upload)
+
+
+def _save(upload: Import) -> None:
+    upload.save()
+    hints.send(hints.Audience.WEB, [topics.queue(upload.queue_id)])

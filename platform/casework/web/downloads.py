@@ -19,7 +19,7 @@ _STREAM = "casework.stream"
 _threads = ThreadPoolExecutor(max_workers=3, thread_name_prefix="download")
 
 
-def leaving_streams(django: Wsgi) -> Wsgi:
+def leaving_streams(django: Wsgi) -> Any:
     def respond(environ: dict[str, Any], start_response: Any) -> Iterable[bytes]:
         response = django(environ, start_response)
         if not isinstance(response, StreamingHttpResponse):
