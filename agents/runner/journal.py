@@ -4,6 +4,7 @@ import time
 from collections.abc import Callable
 from typing import Any, ParamSpec, TypeVar
 
+from agents.engine import losing
 from agents.engine.ledger import Ledger
 from agents.engine.settling import Settlement
 from agents.engine.state import Hold
@@ -12,6 +13,7 @@ from core import db
 from core.jsontext import JsonObject
 from core.live import hints
 from queues import topics
+from workspaces.models import Workspace
 
 Params = ParamSpec("Params")
 Result = TypeVar("Result")
@@ -20,7 +22,7 @@ OUTAGE_SECONDS = 10
 
 
 class Suspended(Exception):
-    """The run now waits on people, and leaves the runner."""
+    """The run now waits, on people or for a suspension to be lifted, and leaves the runner."""
 
 
 class Cut(Exception):
@@ -56,7 +58,15 @@ class Journal:
         """`act` gives the step's content. What it changes commits with the step, so it happens exactly once."""
         step = await stored(self._write, self.next_number, kind, act, fields)
         self.next_number += 1
+        if await stored(self._stand_down):
+            raise Suspended
         return step
+
+    def _stand_down(self) -> bool:
+        """A suspended workspace's run stops between two steps, where nothing is in doubt, and resumes from there."""
+        if suspended := Workspace.objects.filter(id=self.hold.setup.workspace_id).exclude(suspended_at=None).exists():
+            losing.give_up([self.hold])
+        return suspended
 
     @db.atomic
     def _write(self, number: int, kind: Step.Kind, act: Callable[[], JsonObject], fields: dict[str, Any]) -> Step:
