@@ -11,7 +11,7 @@ from agents.engine.ledger import Ledger
 from agents.engine.passing_on import note_attached
 from agents.engine.state import Hold
 from core import db
-from queues.attachments.describing import describe_attachment
+from queues.attachments.describing import attachments_on, describe_attachment
 from queues.attachments.models import Attachment
 from queues.attachments.storing import Stored, check_count, confirm, store
 from queues.models import Case, Queue
@@ -68,3 +68,22 @@ def _attach(case_id: UUID, stored: list[Stored], by: Actor | Hold) -> list[Attac
     attachments |= zip(fresh, made, strict=True)
     ledger.save()
     return [attachments[each.name, each.blob.sha256] for each in stored]
+
+
+@db.atomic
+def remove_attachment(*, actor: Actor, attachment: Attachment) -> None:
+    """The timeline keeps its name. The bytes go soon after no case has them."""
+    actor.require(Permission.OPERATE, attachment)
+    ledger = Ledger()
+    ledger.lock([attachment.case_id])
+    if Attachment.objects.filter(id=attachment.id).delete()[0]:
+        detail = {"attachments": [describe_attachment(attachment)]}
+        ledger.record(ledger.cases[attachment.case_id], EventType.DETACHED, detail, actor)
+        ledger.save()
+
+
+@db.atomic
+def attachments_of_run(hold: Hold) -> list[Attachment]:
+    """Only while the run holds its case, since a key that may work need not be one that may read."""
+    Ledger.holding(hold)
+    return attachments_on([hold.case_id])[hold.case_id]

@@ -1,6 +1,7 @@
 """One model agent's turn on one case: ask the model, carry out its calls, and go on until there is an ending."""
 
 import asyncio
+from collections.abc import Sequence
 from functools import partial
 
 from pydantic_ai import ModelMessage, ModelRequest, ModelResponse, SystemPromptPart, UserPromptPart
@@ -12,8 +13,10 @@ from agents.engine.settling import Settlement
 from agents.models import Request, Step
 from agents.requests.asking import NewRequest, ask
 from agents.runner import providers
+from agents.runner.attachment_tools import READ_ATTACHMENT, Reader, listed, with_reading
 from agents.runner.briefing import REMINDER, brief, ending_names
 from agents.runner.case_tools import ASK_PERSON, AskPerson, Tool, case_tools
+from agents.runner.contents_briefing import with_contents
 from agents.runner.dialects import DIALECTS, ToolCalls, Wish
 from agents.runner.granted_tools import granted_tools
 from agents.runner.journal import Cut, Journal, Suspended, stored
@@ -28,20 +31,27 @@ from queues.vocabulary import Cause
 REMINDERS = 2
 CALLS_PER_REPLY = 50
 CHARS_PER_TOKEN = 4
+TOKENS_PER_IMAGE = 2_000
 RESULT_CHARS = 100_000
 
 
 async def work(journal: Journal) -> None:
     hold = journal.hold
-    actions = (await connection_of(hold, hold.setup.spec.connection or "")).settings.get("actions", "tool_calls")
-    briefing = (journal.recall() or await journal.write(Step.Kind.BRIEFING, lambda: brief(hold, actions))).content
+    settings = (await connection_of(hold, hold.setup.spec.connection or "")).settings
+    actions, recalled = settings.get("actions", "tool_calls"), journal.recall()
+    step = recalled or await journal.write(Step.Kind.BRIEFING, lambda: with_contents(hold, brief(hold, actions)))
+    briefing = step.content
     tools = case_tools(hold, briefing["message"]["case"]["queue"], briefing["targets"]) | await granted_tools(hold)
-    await _Conversation(journal, briefing, DIALECTS[briefing["actions"]](tools)).run()
+    # Someone may have attached a file while the run waited.
+    if briefing["has_attachments"] or (recalled and await stored(listed, hold)):
+        tools = with_reading(tools)
+    dialect = DIALECTS[briefing["actions"]](tools)
+    await _Conversation(journal, briefing, dialect, Reader(hold, settings["provider"])).run()
 
 
 class _Conversation:
-    def __init__(self, journal: Journal, briefing: JsonObject, dialect: ToolCalls) -> None:
-        self.journal, self.hold, self.dialect = journal, journal.hold, dialect
+    def __init__(self, journal: Journal, briefing: JsonObject, dialect: ToolCalls, reader: Reader) -> None:
+        self.journal, self.hold, self.dialect, self.reader = journal, journal.hold, dialect, reader
         self.reminder = REMINDER.format(endings=ending_names(briefing["targets"]))
         instructions = SystemPromptPart(dialect.instructions(briefing["instructions"]))
         self.messages: list[ModelMessage] = [
@@ -93,9 +103,8 @@ class _Conversation:
             raise self._failure(Cause.TIME_LIMIT, reason) from None
         if not reply.usage.input_tokens:
             # A server that reports no usage must not slip past every cap.
-            reply.usage.input_tokens, reply.usage.output_tokens = (
-                len(repr(each)) // CHARS_PER_TOKEN for each in (self.messages, reply.parts)
-            )
+            reply.usage.input_tokens = sum(_tokens_in(message.parts) for message in self.messages)
+            reply.usage.output_tokens = _tokens_in(reply.parts)
         return await self._journal_reply(reply, providers.cost_of(reply, connection))
 
     async def _journal_reply(self, reply: ModelResponse, cost: providers.Cost) -> Step:
@@ -120,14 +129,16 @@ class _Conversation:
 
     async def _carry_out(self, wishes: list[Wish]) -> bool:
         """Whether the case was ended."""
-        answered = []
+        answered, shown = [], []
         for place, wish in enumerate(wishes):
             step = self.journal.recall() or await self._grant(wish, place, len(wishes))
             outcome = {field: value for field, value in step.content.items() if field not in ("tool", "arguments")}
-            if "result" in outcome and self.dialect.tools[wish.tool].ends:
+            if "result" in outcome and wish.tool == READ_ATTACHMENT:
+                shown += await self.reader.show(outcome["result"])
+            elif "result" in outcome and self.dialect.tools[wish.tool].ends:
                 return True
             answered.append((wish, clip(jsontext.dumps(outcome), RESULT_CHARS)))
-        self.messages.append(self.dialect.results(answered))
+        self.messages.append(ModelRequest([*self.dialect.results(answered).parts, *shown]))
         return False
 
     async def _grant(self, wish: Wish, place: int, among: int) -> Step:
@@ -136,7 +147,8 @@ class _Conversation:
             tool, arguments = self._check(wish, place, among)
             if tool.call is not None:
                 return await self.journal.write(Step.Kind.TOOL, partial(_act, entry, tool, arguments))
-            outcome = await (self._ask_person(arguments) if wish.tool == ASK_PERSON else self._call(tool, arguments))
+            own = {ASK_PERSON: self._ask_person, READ_ATTACHMENT: self.reader.read}
+            outcome = await (self._call(tool, arguments) if tool.grant else own[wish.tool](arguments))
         except RunOver:
             raise
         except Problem as refusal:
@@ -167,7 +179,15 @@ class _Conversation:
         if request is None:
             await stored(ask, hold=self.hold, new=NewRequest(title=asked.question, choices=asked.choices), step=step)
             raise Suspended
-        return {"result": {"answer": request.answer, "by": request.answered_by}}
+        return {"result": {"answer": request.answer, "by": request.answered_by} | await stored(listed, self.hold)}
+
+
+def _tokens_in(parts: Sequence[object]) -> int:
+    """A guess. An image or a scan is the only part whose content is a list."""
+    return sum(
+        TOKENS_PER_IMAGE if isinstance(getattr(part, "content", None), list) else len(repr(part)) // CHARS_PER_TOKEN
+        for part in parts
+    )
 
 
 def _act(entry: JsonObject, tool: Tool, arguments: JsonObject) -> JsonObject:

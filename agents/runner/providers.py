@@ -100,6 +100,10 @@ def _settlement_for(error: Exception, hold: Hold, endpoint: Endpoint) -> Settlem
         return Settlement.failure(hold, Cause.CREDENTIAL, f"{name} is out of credit. Add some, then retry. ({said})")
     if status in (401, 403):
         return Settlement.failure(hold, Cause.CREDENTIAL, f"{name} rejected its key. Replace it, then retry. ({said})")
+    # llama.cpp says this with a 500, but waiting will not help.
+    if "image input is not supported" in said:
+        reason = f"{name} cannot read images. Give the agent a model that can, then retry. ({said})"
+        return Settlement.failure(hold, Cause.MODEL_ERROR, reason)
     if isinstance(error, PASSING) or status in (408, 429) or status >= 500:
         return outage(hold, f"{name} is busy or out of reach. ({said})", getattr(error, "retry_after", None))
     return Settlement.failure(hold, Cause.MODEL_ERROR, f"{name} gave no usable reply. Check it, then retry. ({said})")

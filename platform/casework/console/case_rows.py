@@ -1,20 +1,41 @@
 from collections.abc import Sequence
+from typing import Any
 
 from casework.console.page import Page
 from core.jsontext import JsonObject
-from queues.models import Case, CaseContent
+from core.text import clip
+from queues.models import Case, CaseContent, Queue
+from queues.schemas import Field, fields_of
 from queues.vocabulary import Priority
 
+COLUMNS = 4
+CELL_CHARS = 100
 
-def case_rows(page: Page, cases: Sequence[Case]) -> list[JsonObject]:
-    """For components/case_row.html. Unlike `describe_cases`, it leaves the data unread."""
-    contents = page.actor.visible(CaseContent).only("title", "key", "labels").in_bulk([case.id for case in cases])
+
+def columns_of(queue: Queue) -> list[Field]:
+    return [field for field in fields_of(queue.schema) if field.type != "other"][:COLUMNS]
+
+
+def _cell(column: Field, value: Any) -> JsonObject:
+    """An old case may hold anything there."""
+    if isinstance(value, bool):
+        text = "Yes" if value else "No"
+    else:
+        text = "" if value is None else "…" if isinstance(value, dict | list) else clip(str(value), CELL_CHARS)
+    return {"label": column.title, "text": text, "is_number": column.type in ("number", "integer")}
+
+
+def case_rows(page: Page, cases: Sequence[Case], columns: Sequence[Field] = ()) -> list[JsonObject]:
+    """For components/case_row.html. Unlike `describe_cases`, it reads the data only for `columns`."""
+    wanted = ("title", "key", "labels", *(["data"] if columns else []))
+    contents = page.actor.visible(CaseContent).only(*wanted).in_bulk([case.id for case in cases])
     return [
         {
             "id": case.id,
             "title": content.title,
             "key": content.key,
             "labels": content.labels,
+            "cells": [_cell(column, content.data.get(column.name)) for column in columns],
             "status": case.status,
             "priority": Priority(case.priority).name.lower(),
             "agent": agent.name if (agent := page.agents_by_id.get(case.agent_id)) else "",

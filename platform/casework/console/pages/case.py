@@ -3,17 +3,21 @@ from functools import cached_property
 from django import forms
 
 from agents.budgets import case_usage
+from agents.engine.attaching import attach_files, remove_attachment
 from agents.engine.intervening import cancel_case, retry_case
 from agents.models import Agent, Request
+from casework.console.background import Background
 from casework.console.case_rows import case_rows
 from casework.console.forms import ActionForm, Text
 from casework.console.live.regions import Block, Log, Region
 from casework.console.page import Page
+from casework.console.pages.attachments import AttachForm, DetachForm
 from casework.console.pages.queue import consumer_of
 from casework.console.timeline import Stretch, timeline_entries
 from core import limits
 from core.jsontext import JsonObject
 from queues import topics
+from queues.attachments.models import Attachment
 from queues.models import Case, CaseContent, Event, Queue
 from queues.vocabulary import Priority, Status
 from workspaces.roles import Permission
@@ -33,11 +37,12 @@ class InterventionForm(ActionForm):
 
 class CasePage(Page):
     template = "console/case/page.html"
-    form_classes = {"cancel": InterventionForm, "retry": InterventionForm}
+    form_classes = {"cancel": InterventionForm, "retry": InterventionForm, "attach": AttachForm, "detach": DetachForm}
 
     def load(self) -> None:
         self.case = self.actor.find(Case, id=self.kwargs["id"])
         self.subjects = [self.case]
+        self.background = Background(self.actor, self.case.id)
         self.stretch = self.query(Stretch)
 
     def topics(self) -> list[str]:
@@ -47,6 +52,7 @@ class CasePage(Page):
         return {
             "state": Block("console/case/state.html"),
             "data": Block("console/case/data.html", self.case.version),
+            "attachments": Block("console/case/attachments.html", self.case.version),
             "facts": Block("console/case/facts.html", (self.case.version, self.usage)),
             "family": Block("console/case/family.html"),
             "timeline": Log("console/events/entry.html", self.case.version, self._entries, self.stretch.until),
@@ -58,7 +64,7 @@ class CasePage(Page):
 
     @cached_property
     def content(self) -> CaseContent:
-        """Its data, which may be a megabyte, is read only when a template asks."""
+        """Without its data, which may be a megabyte."""
         return self.actor.visible(CaseContent).defer("data", "received", "search").get(case=self.case)
 
     @cached_property
@@ -97,6 +103,15 @@ class CasePage(Page):
         children = self.actor.visible(Case).filter(content__parent_id=self.case.id).order_by("id")
         rows = case_rows(self, list(children[:CHILDREN_SHOWN]))
         return {"rows": rows, "unlisted": children.count() - len(rows) if len(rows) == CHILDREN_SHOWN else 0}
+
+    def on_attach(self, form: AttachForm) -> str:
+        attach_files(actor=self.actor, case_id=self.case.id, files=form.cleaned_data["file"])
+        return self.request.path
+
+    def on_detach(self, form: DetachForm) -> str:
+        for attachment in self.actor.visible(Attachment).filter(case_id=self.case.id, id=form.cleaned_data["attachment"]):
+            remove_attachment(actor=self.actor, attachment=attachment)
+        return self.request.path
 
     def on_cancel(self, form: InterventionForm) -> str:
         cancel_case(actor=self.actor, case=self.case, **form.filled())

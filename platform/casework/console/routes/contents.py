@@ -1,3 +1,8 @@
-from django.urls import URLPattern
+from django.urls import URLPattern, path
 
-in_workspace: list[URLPattern] = []
+from casework.console.pages import attachments, schema
+
+in_workspace: list[URLPattern] = [
+    path("queues/<slug:slug>/fields/", schema.SchemaPage.as_view(), name="queue-fields"),
+    path("attachments/<uuid:id>/", attachments.AttachmentPage.as_view(), name="attachment"),
+]
