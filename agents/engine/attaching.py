@@ -28,8 +28,9 @@ def attach_files(*, actor: Actor, case_id: UUID, files: Files) -> list[Attachmen
 
     Past the limits in `queues.attachments.storing` it raises Invalid, and attaches nothing.
     """
-    actor.require(Permission.ADD_CASES, actor.find(Case, Permission.ADD_CASES, id=case_id))
-    return _attach(case_id, store(files), actor) if files else []
+    case = actor.find(Case, Permission.ADD_CASES, id=case_id)
+    actor.require(Permission.ADD_CASES, case)
+    return _attach(case.id, store(files), actor) if files else []
 
 
 def attach_to_run(*, hold: Hold, files: Files) -> list[Attachment]:

@@ -90,6 +90,15 @@ def _dependent_required(validator: Any, needs: dict[str, list[str]], value: Any,
             yield from _required(validator, others, value, schema)
 
 
+def _properties(validator: Any, known: dict[str, Any], value: Any, schema: Any) -> Errors:
+    """The stock one does not say which field a `false` refused."""
+    for name, inner in known.items() if isinstance(value, dict) else ():
+        if name in value and inner is False:
+            yield ValidationError("", path=[name])
+        elif name in value:
+            yield from validator.descend(value[name], inner, path=name, schema_path=name)
+
+
 def _pattern_properties(validator: Any, patterns: dict[str, Any], value: Any, schema: Any) -> Errors:
     for name in value if isinstance(value, dict) else ():
         for pattern, inner in patterns.items():
@@ -144,6 +153,7 @@ def _adapted(draft: Any) -> Any:
         "pattern": _pattern,
         "required": _required,
         "dependentRequired": _dependent_required,
+        "properties": _properties,
         "patternProperties": _pattern_properties,
         "additionalProperties": _additional_properties,
         "uniqueItems": _unique_items,

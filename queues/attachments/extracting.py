@@ -116,7 +116,11 @@ def extract(content: bytes, page: int) -> Extract:
 
 
 def main() -> None:
-    for kind, most in ((resource.RLIMIT_AS, MEMORY_BYTES), (resource.RLIMIT_CPU, CPU_SECONDS), (resource.RLIMIT_CORE, 0)):
+    for kind, most in (
+        (resource.RLIMIT_AS, MEMORY_BYTES),
+        (resource.RLIMIT_CPU, CPU_SECONDS),
+        (resource.RLIMIT_CORE, 0),
+    ):
         # macOS refuses a limit on memory.
         with suppress(ValueError, OSError):
             resource.setrlimit(kind, (most, most))

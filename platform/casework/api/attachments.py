@@ -37,9 +37,12 @@ def _files(request: Request, *fields: str) -> list["UploadedFile"]:
 
 
 def add_from_form(actor: Actor, queue: Queue, request: Request) -> Added:
-    files = _files(request, "case")
+    if "case" not in request.POST:
+        mend = """Send JSON, or a form with the case's JSON in this field, as with curl -F 'case=<case.json'."""
+        raise Invalid.field("case", mend, code="malformed_json")
+    files = _files(request, "case") if request.FILES or len(request.POST) > 1 else []
     if len(texts := request.POST.getlist("case")) != 1:
-        raise Invalid.field("case", """Send one case as JSON in this field, as with curl -F 'case=<case.json'.""")
+        raise Invalid.field("case", "Give this only once.")
     try:
         body = jsontext.read_untrusted(texts[0].encode(), unique_names=True)
     except ValueError as error:

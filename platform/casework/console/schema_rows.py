@@ -131,6 +131,8 @@ def with_rows(schema: JsonObject, rows: list[tuple[JsonObject | None, JsonObject
     changed = {"type": "object"} if not schema else dict(schema)
     changed["properties"] = properties | {name: node for name, node in old.items() if name not in shown}
     changed["required"] = list(dict.fromkeys(kept + wanted))
+    if closed and isinstance(schema.get("additionalProperties"), dict):
+        raise Invalid.field("closed", f"Other rules of the schema decide this. {BY_HAND}")
     if closed:
         changed["additionalProperties"] = False
     elif is_closed(schema):

@@ -1,5 +1,6 @@
 from functools import cached_property
 from itertools import zip_longest
+from typing import Self
 
 from django import forms
 from django.http import QueryDict
@@ -33,8 +34,11 @@ class AddCaseForm(ActionForm):
     # Holds the faults of the name and value rows.
     data_rows = forms.Field(required=False)
 
-    # The queue's, which the page sets.
     schema: JsonObject | None = None
+
+    def fitted_to(self, queue: Queue) -> Self:
+        self.schema = queue.schema
+        return self
 
     @cached_property
     def inputs(self) -> list[TypedInput]:
@@ -73,7 +77,7 @@ class AddCaseForm(ActionForm):
 
     def add(self, actor: Actor, queue: Queue) -> Added:
         files = self.cleaned_data["file"] or []
-        return add_case_with_files(actor=actor, queue=queue, case=self.new_case(), files=files)
+        return add_case_with_files(actor=actor, queue=queue, case=self.fitted_to(queue).new_case(), files=files)
 
     def refuse(self, problem: Problem) -> None:
         slots = {spell_path(("data", each.field.name)): each.slot for each in self.inputs}

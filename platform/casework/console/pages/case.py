@@ -109,7 +109,9 @@ class CasePage(Page):
         return self.request.path
 
     def on_detach(self, form: DetachForm) -> str:
-        for attachment in self.actor.visible(Attachment).filter(case_id=self.case.id, id=form.cleaned_data["attachment"]):
+        for attachment in self.actor.visible(Attachment).filter(
+            case_id=self.case.id, id=form.cleaned_data["attachment"]
+        ):
             remove_attachment(actor=self.actor, attachment=attachment)
         return self.request.path
 

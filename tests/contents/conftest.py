@@ -1,0 +1,1 @@
+from tests.pages.conftest import browser, desk, owner, viewer, watch, web, window  # noqa: F401
