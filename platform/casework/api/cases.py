@@ -9,6 +9,7 @@ from agents.budgets import case_usage
 from agents.describing import describe_case, describe_cases, describe_events
 from agents.engine.adding import add_cases
 from agents.engine.intervening import cancel_case, retry_case
+from casework.api.attachments import add_from_form, is_form
 from casework.api.base import Endpoint, reply
 from casework.api.paging import Page, TextPage, paged, url_with_cursor
 from core import limits
@@ -35,9 +36,13 @@ class QueueCasesEndpoint(Endpoint):
         return paged(self, page, cases, lambda listed: describe_cases(listed, self.actor), "id")
 
     def post(self, request: Request, slug: str) -> HttpResponse:
-        queue, body = self.actor.find(Queue, Permission.ADD_CASES, slug=slug), self.json()
-        cases = parse(NewCases, body).cases if isinstance(body, dict) and "cases" in body else [parse(NewCase, body)]
-        added = add_cases(actor=self.actor, queue=queue, cases=cases)
+        queue = self.actor.find(Queue, Permission.ADD_CASES, slug=slug)
+        if is_form(request):
+            added = [add_from_form(self.actor, queue, request)]
+        else:
+            is_batch = isinstance(body := self.json(), dict) and "cases" in body
+            cases = parse(NewCases, body).cases if is_batch else [parse(NewCase, body)]
+            added = add_cases(actor=self.actor, queue=queue, cases=cases)
         return reply({"cases": added}, 201 if any(case.created for case in added) else 200)
 
 

@@ -15,6 +15,7 @@ from casework.notices.webhooks.duties import deliver
 from casework.triggers.duties import fire_schedules, read_mailboxes
 from core import db, idempotency, pulses
 from queues import counts
+from queues.attachments import tidying
 
 logger = logging.getLogger(__name__)
 
@@ -43,7 +44,7 @@ def sweep() -> None:
 
 
 def chores() -> None:
-    _attempt(make_notices, import_pass)
+    _attempt(make_notices, import_pass, tidying.tidy_when_due)
 
 
 def schedules() -> None:

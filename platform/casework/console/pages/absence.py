@@ -1,9 +1,9 @@
-from datetime import UTC, datetime, time, tzinfo
-from zoneinfo import ZoneInfo, ZoneInfoNotFoundError
+from datetime import datetime, time
 
 from django import forms
 
 from casework.console.forms import ActionForm, Text
+from casework.console.typed_inputs import zone_named
 from core.validation import parse
 from workspaces.members import Absence
 from workspaces.roles import Permission
@@ -20,9 +20,5 @@ class AwayForm(BackForm):
     zone = Text(widget=forms.HiddenInput({"data-zone": True}))
 
     def absence(self) -> Absence:
-        try:
-            zone: tzinfo = ZoneInfo(self.cleaned_data["zone"])
-        except (ZoneInfoNotFoundError, ValueError, OSError):
-            zone = UTC
-        until = datetime.combine(self.cleaned_data["until"], time(), zone)
+        until = datetime.combine(self.cleaned_data["until"], time(), zone_named(self.cleaned_data["zone"]))
         return parse(Absence, {"deputy": self.cleaned_data["deputy"], "until": until})

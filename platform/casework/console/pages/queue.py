@@ -4,9 +4,8 @@ from uuid import UUID
 from django.contrib import messages
 from django.http import QueryDict
 
-from agents.engine.adding import add_cases
 from agents.models import Agent
-from casework.console.case_rows import case_rows
+from casework.console.case_rows import case_rows, columns_of
 from casework.console.live.regions import Block, Region, Rows
 from casework.console.page import Page
 from casework.console.pages.adding import AddCaseForm
@@ -37,6 +36,7 @@ class QueuePage(Page):
         self.queue = self.actor.find(Queue, slug=self.kwargs["slug"])
         self.subjects = [self.queue]
         self.listing = self.query(Listing)
+        self.columns = columns_of(self.queue)
 
     def topics(self) -> list[str]:
         return [topics.queue(self.queue.id)]
@@ -55,6 +55,11 @@ class QueuePage(Page):
         parameters = QueryDict(mutable=True)
         parameters.update(self.listing.model_dump(mode="json", exclude_none=True))
         return parameters
+
+    @property
+    def add_form(self) -> AddCaseForm | None:
+        form = self.forms.get("add")
+        return form.fitted_to(self.queue) if isinstance(form, AddCaseForm) else None
 
     @cached_property
     def consumer(self) -> Agent | None:
@@ -81,16 +86,17 @@ class QueuePage(Page):
         listed = self._found[: self.size]
         left = set(self.held.get("cases", ())) - {case.id for case in listed}
         held = self.actor.visible(Case).filter(queue=self.queue, id__in=left)
-        rows = case_rows(self, [*listed, *held])
+        rows = case_rows(self, [*listed, *held], self.columns)
         return [row for row in rows if row["id"] not in left], [row for row in rows if row["id"] in left]
 
     def on_add(self, form: AddCaseForm) -> str:
-        [added] = add_cases(actor=self.actor, queue=self.queue, cases=[form.new_case()])
+        added = form.add(self.actor, self.queue)
         if added.created:
             messages.success(self.request, "The case is added.")
         else:
             differs = " Your data differs from it, and is noted on its timeline." if added.data_differs else ""
-            messages.warning(self.request, f"Nothing was added: this case already has that key.{differs}")
+            files = " It has your files now." if form.files else ""
+            messages.warning(self.request, f"Nothing was added: this case already has that key.{differs}{files}")
         return self.url("case", added.id)
 
     def on_import(self, form: ImportForm) -> str:
