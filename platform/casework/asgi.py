@@ -15,11 +15,12 @@ os.environ.setdefault("DJANGO_SETTINGS_MODULE", "casework.settings")
 _django: Any = get_wsgi_application()
 
 from casework.console.sockets import socket_application  # noqa: E402
+from casework.web.downloads import leaving_streams, sending_streams  # noqa: E402
 from casework.web.waiting import WaitingCalls  # noqa: E402
 
 VIEW_THREADS = 8
 
-_views: Any = WSGIMiddleware(_django, workers=VIEW_THREADS)
+_views: Any = WSGIMiddleware(leaving_streams(_django), workers=VIEW_THREADS)
 waiting_calls = WaitingCalls(_views)
-_protocols: dict[str, Any] = {"http": waiting_calls, "websocket": socket_application}
+_protocols: dict[str, Any] = {"http": sending_streams(waiting_calls), "websocket": socket_application}
 application = ProtocolTypeRouter(_protocols)

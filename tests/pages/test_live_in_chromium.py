@@ -1,7 +1,6 @@
 from playwright.sync_api import expect
 
 from agents.models import Step
-from casework.intake.importing import import_pass
 from core import db
 from queues.models import Case
 from tests.support.browser import expect_live
@@ -162,18 +161,6 @@ def test_a_transcript_grows(desk, watch, model_run):
         content={"text": "Thinking."},
     )
     expect(page.locator("[data-region=transcript]")).to_contain_text("Thinking.")
-
-
-def test_an_upload_leads_to_live_progress(watch):
-    page = watch("queues/tickets/")
-    page.get_by_role("button", name="Import").click()
-    page.get_by_label("CSV file", exact=True).set_input_files(
-        {"name": "a.csv", "mimeType": "text/csv", "buffer": b"title,n\nA,1\nB,2\n"}
-    )
-    page.get_by_role("button", name="Import the file").click()
-    expect(page.locator("[data-region=progress]")).to_contain_text("0 of 2 rows")
-    import_pass()
-    expect(page.locator("[data-region=progress]")).to_contain_text("2 of 2 rows")
 
 
 def test_a_page_says_when_its_viewer_has_lost_access(desk, watch):

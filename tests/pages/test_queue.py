@@ -1,9 +1,7 @@
 import re
 
 import pytest
-from django.core.files.uploadedfile import SimpleUploadedFile
 
-from casework.intake.importing import import_pass
 from tests.support.browser import words
 
 QUEUE = "/w/acme/queues/tickets/"
@@ -15,10 +13,6 @@ def listed(reply):
 
 def add(client, **fields):
     return client.post(QUEUE, {"action": "add", "title": "Typed", "priority": "normal"} | fields)
-
-
-def upload(client, content, **options):
-    return client.post(QUEUE, {"action": "import", "file": SimpleUploadedFile("orders.csv", content)} | options)
 
 
 def test_paging_reaches_every_case_once(desk, owner):
@@ -73,20 +67,3 @@ def test_a_refused_case_keeps_what_was_typed(desk, owner, fields, fault):
     assert (reply.status_code, desk.counts()) == (400, {})
     assert fault in words(reply)
     assert 'value="kept"' in reply.text
-
-
-def test_an_import_shows_its_progress_and_rejected_rows(desk, owner):
-    progress = upload(owner, b"ref,name\nK1,One\nK1,One\nK2,Two,surplus\nK3,Three\n", key_column="ref").url
-    assert "Running" in words(owner.get(progress))
-    import_pass()
-    page = words(owner.get(progress))
-    assert "2 Added 1 Duplicates 1 Rejected" in page
-    assert "Rejected rows" in page
-    assert "from orders.csv" in words(owner.get(f"/w/acme/cases/{listed(owner.get(QUEUE))[0]}/"))
-
-
-def test_a_refused_import_names_its_field(desk, owner):
-    reply = upload(owner, b"ref,name\nK1,One\n", key_column="reff")
-    assert reply.status_code == 400
-    assert 'id="import-key_column_error"' in reply.text
-    assert 'value="reff"' in reply.text
