@@ -106,10 +106,10 @@ def test_an_old_session_confirms_before_it_reads_codes_or_turns_them_off(person)
     let_pass("1h")
     for page in ("recovery-codes/", "recovery-codes/download/", "recovery-codes/new/", "two-factor/off/"):
         assert client.get(f"/account/{page}").url.startswith("/account/confirm/")
-    client.post("/account/two-factor/off/")
+    confirm = client.post("/account/two-factor/off/").url
+    client.post(confirm, {"password": "wrong"})
     assert Authenticator.objects.count() == 2
-    client.post("/account/confirm/", {"password": PASSWORD})
-    client.post("/account/two-factor/off/")
+    assert client.post(confirm, {"password": PASSWORD}).url == "/account/"
     assert not Authenticator.objects.exists()
 
 

@@ -6,7 +6,7 @@ from allauth.socialaccount.models import SocialAccount
 from oidc_provider_mock import run_server_in_thread
 from playwright.sync_api import expect
 
-from tests.support.accounts import PASSWORD, app_code, give_two_factor, invitation_to, is_signed_in
+from tests.support.accounts import PASSWORD, app_code, give_password, give_two_factor, invitation_to, is_signed_in
 from tests.support.browser import client_of
 from tests.support.processes import Processes, Server, free_port
 from workspaces.models import User
@@ -122,6 +122,25 @@ def test_a_person_links_a_sign_on_and_cannot_unlink_their_last_way_in(acme, wind
     page.get_by_role("button", name="Save password").click()
     page.get_by_role("button", name="Unlink").click()
     expect(page.locator("main")).to_contain_text("Not linked")
+
+
+def test_an_old_session_gives_its_password_to_link_or_unlink(acme, window, page, web, sign_on):
+    def confirm():
+        page.get_by_label("Password").fill(PASSWORD)
+        page.get_by_role("button", name="Confirm").click()
+
+    give_password(acme.user)
+    for linking in (True, False):
+        window.sign_in(acme, web)
+        if linking:
+            sign_on(CLERK, start="/account/", button="Link")
+        else:
+            page.goto(f"{web.url}/account/")
+            page.get_by_role("button", name="Unlink").click()
+        expect(page.locator("h1")).to_have_text("Confirm it is you")
+        assert SocialAccount.objects.exists() != linking
+        confirm()
+        expect(page.locator("main")).to_contain_text(f"Linked to {CLERK}" if linking else "Not linked")
 
 
 def test_a_canceled_or_forged_return_signs_nobody_in(page, web):

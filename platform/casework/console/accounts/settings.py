@@ -71,7 +71,7 @@ ACCOUNT_RATE_LIMITS = {
     "login": "120/m/ip",
     "login_failed": "30/m/ip,5/5m/key,20/h/key",
     "reset_password": "20/m/ip,5/h/key",
-    "signup": "60/h/ip,5/h/key",
+    "signup": "30/m/ip,600/h/ip,5/h/key",
 }
 
 MFA_ADAPTER = f"{_HERE}.adapters.TwoFactorAdapter"

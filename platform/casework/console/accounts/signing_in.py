@@ -32,6 +32,11 @@ class SignIn(LoginView):
             return redirect("/")
         return super().get(request, *args, **kwargs)
 
+    def get_form(self, form_class: Any = None) -> Any:
+        form = super().get_form(form_class)
+        form.fields["password" if form.is_bound else "login"].widget.attrs["autofocus"] = True
+        return form
+
     def form_valid(self, form: Any) -> Any:
         if self.request.user.is_authenticated:
             logout(self.request)

@@ -18,7 +18,7 @@ from django.views.decorators.http import require_POST
 from casework.console.accounts import identity
 from casework.console.accounts.signing_in import HANDED_OVER
 from casework.console.accounts.signing_up import may_sign_up
-from core import limits
+from core import clock, limits
 from workspaces.models import User
 
 logger = logging.getLogger(__name__)
@@ -49,6 +49,8 @@ class SingleSignOnAdapter(DefaultSocialAccountAdapter):
         subject = f"{sociallogin.provider.app.settings['server_url']} {sociallogin.account.uid}"
         sociallogin.account.uid = hashlib.sha256(subject.encode()).hexdigest()
         sociallogin.user.name = str(data.get("name") or "")[: limits.NAME_CHARS]
+        # allauth may keep this unsaved user in the session, where a database default cannot go.
+        sociallogin.user.created_at = clock.now()
         return sociallogin.user
 
     def pre_social_login(self, request: HttpRequest, sociallogin: Any) -> None:

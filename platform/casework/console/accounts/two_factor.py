@@ -53,11 +53,11 @@ def _audit(user: User, action: str, by: str = "") -> None:
 
 
 @db.atomic
-def reset_two_factor(*, user: User) -> None:
+def reset_two_factor(*, user: User, by: str = "The operator") -> None:
     """The operator's way back in for someone who has lost both their app and their recovery codes."""
     if not Authenticator.objects.filter(user=user).delete()[0]:
         raise NotFound(f"{user.email} has no two-factor to reset.")
-    _audit(user, "member.two_factor_reset", by="The operator")
+    _audit(user, "member.two_factor_reset", by)
 
 
 class AskForCode(AuthenticateView):
@@ -66,6 +66,10 @@ class AskForCode(AuthenticateView):
         if request.method == "POST" and "code" not in request.POST:
             return redirect(request.path)
         return super().dispatch(request, *args, **kwargs)
+
+    def get_context_data(self, **context: Any) -> Any:
+        self.auth_form.fields["code"].widget.attrs["autofocus"] = True
+        return super().get_context_data(**context)
 
 
 class TurnOn(ActivateTOTPView):
