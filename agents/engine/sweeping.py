@@ -71,11 +71,13 @@ def expire_leases() -> None:
     """A lease is held against a run only once it could have been renewed for a whole lease, or two minutes.
 
     Workers and people renew through the web processes. The others need only the database, as the dispatcher does.
+    The web processes turn a suspended workspace away, so lifting the suspension renews its leases.
     """
     uptimes = pulses.uptimes()
     had_time = Q(pk__in=[])
     dispatched = Q(revision__kind__in=DISPATCHED)
-    for role, kinds in ((pulses.Role.WEB, ~dispatched), (pulses.Role.DISPATCHER, dispatched)):
+    let_in = ~dispatched & Q(agent__workspace__suspended_at=None)
+    for role, kinds in ((pulses.Role.WEB, let_in), (pulses.Role.DISPATCHER, dispatched)):
         if (uptime := uptimes.get(role)) is not None:
             had_time |= kinds if uptime >= LONGEST_GRACE else kinds & Q(lease__lte=uptime)
     expired = Run.objects.filter(had_time, status=RunStatus.RUNNING, lease_expires_at__lt=clock.now())

@@ -10,6 +10,7 @@ from agents.grants import Policy
 from agents.models import Request
 from core import clock, db
 from queues.vocabulary import EventType
+from workspaces.models import Workspace
 
 
 @db.atomic
@@ -34,5 +35,6 @@ def _chase(case_ids: Sequence[UUID]) -> None:
 
 
 def chase_requests() -> None:
-    due = Request.objects.filter(chase_at__lte=clock.now()).order_by("chase_at")
+    suspended = Workspace.objects.exclude(suspended_at=None)
+    due = Request.objects.filter(chase_at__lte=clock.now()).exclude(workspace_id__in=suspended).order_by("chase_at")
     work_through(due.values_list("case_id", flat=True), "case_id", _chase)
