@@ -1,6 +1,8 @@
 import re
 
 import pytest
+from allauth.mfa.models import Authenticator
+from allauth.mfa.totp.internal.auth import TOTP, generate_totp_secret
 
 from agents.models import Agent
 from queues.models import Case
@@ -71,8 +73,19 @@ def test_deactivating_locks_a_person_out_until_they_are_reactivated(acme, outsid
     assert logged(acme) == logged(outsider)[1:] == ["person.deactivated", "person.reactivated"]
 
 
-def test_an_operator_cannot_deactivate_themselves(operator, admin):
-    assert "Ask another operator" in words(act(admin, operator.user, "deactivate", 409))
+def test_a_lost_second_factor_is_reset_and_never_shown(acme, admin):
+    TOTP.activate(acme.user, secret := generate_totp_secret())
+    page = admin.get(url_of(acme.user))
+    assert ("<dt>Two-factor</dt><dd>On" in page.text, secret in page.text) == (True, False)
+
+    act(admin, acme.user, "reset")
+    assert not Authenticator.objects.exists()
+    assert logged(acme) == ["member.two_factor_reset"]
+
+
+@pytest.mark.parametrize("action", ["deactivate", "reset"])
+def test_an_operator_cannot_change_their_own_account_here(operator, admin, action):
+    assert "Ask another operator" in words(act(admin, operator.user, action, 409))
 
 
 def test_a_role_is_changed_and_a_member_removed(desk, admin):

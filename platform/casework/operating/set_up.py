@@ -6,7 +6,6 @@ from django.urls import reverse_lazy
 APPS = [
     "unfold.apps.BasicAppConfig",
     "django.contrib.admin.apps.SimpleAdminConfig",
-    "django.contrib.messages",
     "casework.operating",
 ]
 

@@ -15,10 +15,14 @@ def require_operator(user: User) -> None:
         raise Forbidden("These pages are for whoever runs this installation.")
 
 
-def acting_in(workspace: Workspace, operator: User) -> Actor:
+def name_of(operator: User) -> str:
     """By address, since anyone can choose any name."""
+    return f"{operator.email} (installation operator)"
+
+
+def acting_in(workspace: Workspace, operator: User) -> Actor:
     require_operator(operator)
-    return Actor.platform(workspace, f"{operator.email} (installation operator)")
+    return Actor.platform(workspace, name_of(operator))
 
 
 @db.atomic

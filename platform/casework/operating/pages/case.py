@@ -1,14 +1,14 @@
 """The console's case page, in the admin's frame."""
 
 from agents.models import Agent
-from casework.console.live.regions import Region
+from casework.console.live.regions import Block, Region
 from casework.console.pages import case, value
 from casework.operating.page import OperatorPage, row_url
 from core import db
 from queues.models import Case, Queue
 from workspaces import audit
 
-REGIONS = ("state", "data", "facts", "family", "timeline")
+REGIONS = ("state", "facts", "family", "timeline")
 # The style sheet shows such a link as plain text.
 NOWHERE = "#"
 
@@ -34,7 +34,8 @@ class CasePage(_OfACase, case.CasePage):
         return self.content.title
 
     def regions(self) -> dict[str, Region]:
-        return {name: region for name, region in super().regions().items() if name in REGIONS}
+        shared = {name: region for name, region in super().regions().items() if name in REGIONS}
+        return shared | {"data": Block("admin/case_data.html", self.case.version)}
 
     # A member's cancel or retry shows on the timeline alone. An outsider's belongs in the audit log too.
     @db.atomic

@@ -2,8 +2,9 @@ from django.contrib.admin import display
 from django.utils.html import format_html_join
 from django.utils.safestring import SafeString
 
+from casework.console.accounts.two_factor import has_two_factor
 from casework.console.tags import when
-from casework.operating.actions.people import set_active
+from casework.operating.actions.people import reset_second_factor, set_active
 from casework.operating.lists import Listing
 from casework.operating.marks import label
 from casework.operating.page import Dialog, OperatorPage, row_link
@@ -31,16 +32,27 @@ class ReactivateForm(Dialog):
     explanation = "They can sign in again, and their API keys work again."
 
 
+class ResetForm(Dialog):
+    label = "Reset two-factor"
+    explanation = (
+        "For someone who has lost their app and their recovery codes. Make sure that it is really they who ask:"
+        " their password alone will sign them in, until they set it up again."
+    )
+    dangerous = True
+
+
 class PersonPage(OperatorPage):
     model = User
-    form_classes = {"deactivate": DeactivateForm, "reactivate": ReactivateForm}
+    form_classes = {"deactivate": DeactivateForm, "reactivate": ReactivateForm, "reset": ResetForm}
     row: User
 
     def load(self) -> None:
         self.title = self.row.email
 
     def offered(self) -> list[str]:
-        return [] if self.row == self.operator else ["deactivate" if self.row.is_active else "reactivate"]
+        if self.row == self.operator:
+            return []
+        return [*(["reset"] if has_two_factor(self.row) else []), "deactivate" if self.row.is_active else "reactivate"]
 
     def facts(self) -> dict[str, object]:
         person = self.row
@@ -49,6 +61,7 @@ class PersonPage(OperatorPage):
         return {
             "Name": person.name or "Not given",
             "State": _state(person),
+            "Two-factor": "On" if has_two_factor(person) else "Off",
             "Last sign-in": _last_sign_in(person),
             "Created": when(person.created_at),
             "Memberships": format_html_join("", '<p>{} <span class="muted">as {}</span></p>', links) or "None",
@@ -60,6 +73,10 @@ class PersonPage(OperatorPage):
 
     def on_reactivate(self, form: Dialog) -> str:
         set_active(operator=self.operator, person=self.row, active=True)
+        return self.request.path
+
+    def on_reset(self, form: Dialog) -> str:
+        reset_second_factor(operator=self.operator, person=self.row)
         return self.request.path
 
 
