@@ -2,7 +2,7 @@
 
 import click
 
-from casework.commands import operators, processes, workspaces
+from casework.commands import accounts, operators, processes, workspaces
 from casework.commands.reporting import ReportingGroup
 
 main = ReportingGroup(
@@ -16,6 +16,7 @@ main = ReportingGroup(
         processes.runner,
         workspaces.workspace,
         workspaces.sign_in_link,
+        accounts.reset_two_factor,
         operators.operator,
     ],
 )
