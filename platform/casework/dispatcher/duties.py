@@ -3,6 +3,7 @@
 import logging
 from collections.abc import Callable
 
+from django.contrib.sessions.backends.db import SessionStore
 from django.db import connection
 
 from agents.dispatch import dispatch_pass
@@ -39,7 +40,12 @@ def dispatch() -> None:
 
 def sweep() -> None:
     _attempt(
-        sweeping.wake_due_cases, sweeping.expire_leases, chase_requests, counts.fold, idempotency.forget_old_replies
+        sweeping.wake_due_cases,
+        sweeping.expire_leases,
+        chase_requests,
+        counts.fold,
+        idempotency.forget_old_replies,
+        SessionStore.clear_expired,
     )
 
 
