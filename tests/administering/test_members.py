@@ -1,4 +1,6 @@
 import pytest
+from django.db import connection
+from django.test.utils import CaptureQueriesContext
 
 from casework.administering.membership import change_role, remove_member
 from core.errors import Conflict, Problem
@@ -191,3 +193,22 @@ def test_the_roles_page_and_call_print_the_table(acme):
 
     assert page.count('aria-label="Yes"') == sum(map(len, PERMISSIONS.values()))
     assert viewer.get("/roles")["results"][0] == {"role": "viewer", "permissions": ["view"]}
+
+
+@pytest.mark.parametrize("path", ["members/", "keys/", "teams/everyone/", "audit/"])
+def test_more_members_cost_a_page_no_more_queries(acme, owner, path):
+    def queries():
+        with CaptureQueriesContext(connection) as made:
+            assert owner.get(SETTINGS + path).status_code == 200
+        return len(made)
+
+    def grow(*names):
+        acme.call("PATCH", "/teams/everyone", {"add": [acme.teammate("viewer", name).user.email for name in names]})
+
+    acme.post("/teams", {"slug": "everyone"})
+    grow("first")
+    queries()
+    few = queries()
+    grow("second", "third", "fourth")
+
+    assert queries() == few
