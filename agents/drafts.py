@@ -58,8 +58,9 @@ def save_draft(*, actor: Actor, slug: str, spec: AgentSpec, seen: UUID | None = 
     agent = agent or Agent(workspace=actor.workspace, slug=slug)
     if agent.live_revision_id is None:
         copy_settings(actor, agent, spec)
+    before = agent.revisions.order_by("-number").values_list("spec", flat=True).first()
     agent.revisions.filter(published_at=None).delete()
-    audit.record(actor, "agent.drafted", agent.id, slug, after=spec.stored())
+    audit.record(actor, "agent.drafted", agent.id, slug, before=before, after=spec.stored())
     return store_revision(actor, agent, spec, Source.EDITOR, draft=True)
 
 

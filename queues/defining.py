@@ -14,9 +14,7 @@ from workspaces.models import Membership
 from workspaces.quotas import check_quota
 from workspaces.roles import Permission
 from workspaces.sharing import share_with_creator
-from workspaces.workspaces import name_from_slug
-
-Cap = Annotated[int, Field(ge=0, le=100_000)]
+from workspaces.workspaces import Cap, name_from_slug
 
 
 class QueueSettings(Input):
@@ -49,7 +47,7 @@ def pause_of(queue: Queue) -> JsonObject:
 
 
 @db.atomic
-def define_queue(*, actor: Actor, slug: str, settings: QueueSettings) -> str:
+def define_queue(*, actor: Actor, slug: str, settings: QueueSettings, force: bool = False) -> str:
     """Create the queue, or change the settings that are given. Returns "created", "updated" or "unchanged"."""
     actor.require(Permission.BUILD)
     given = {
@@ -84,9 +82,14 @@ def define_queue(*, actor: Actor, slug: str, settings: QueueSettings) -> str:
         raise Conflict(f'The slug "{slug}" is taken. Choose another.', code="slug_taken")
     # The order of a schema's fields counts, which == does not see.
     same_schema = jsontext.encode(given.get("schema", queue.schema)) == jsontext.encode(queue.schema)
+    if "schema" in given:
+        given["schema_edited"] = False
     if same_schema and all(getattr(queue, field) == value for field, value in given.items()):
         return "unchanged"
     actor.require(Permission.BUILD, queue)
+    if queue.schema_edited and not (same_schema or force):
+        mend = "Put that change in the file, or overwrite it by applying with force=true."
+        raise Conflict(f"This queue's fields were changed in the editor. {mend}", code="edited_since")
     Queue.objects.filter(id=queue.id).update(**given)
     queue.refresh_from_db()
     audit.record(actor, "queue.updated", queue.id, slug, before=before, after=settings_of(queue))

@@ -49,6 +49,8 @@ class Queue(Shareable):
     max_cost = models.DecimalField(max_digits=18, decimal_places=6, null=True)
     # A JSON Schema for its cases' data.
     schema = JsonTextField(null=True)
+    # Whether it was last changed in the browser, so that a process file may not overwrite it unforced.
+    schema_edited = models.BooleanField(db_default=False)
     paused_at = models.DateTimeField(null=True)
     paused_reason = models.TextField(default="")
     # The most cases that may be pending.

@@ -30,7 +30,7 @@ from workspaces.actor import Actor
 ASK_PERSON = "ask_person"
 UNTIL = "A duration such as 30m, 2h or 3d; working days or hours such as 3wd or 4wh; or an ISO 8601 time with a zone."
 RESERVED_NAMES = (
-    *("update_case", "list_cases", "add_cases", ASK_PERSON),
+    *("update_case", "list_cases", "add_cases", "read_attachment", ASK_PERSON),
     *("complete_case", "fail_case", "postpone_case", "request_handover"),
 )
 
@@ -57,6 +57,7 @@ class CaseToAdd(Input):
     priority: Literal["low", "normal", "high"] = "normal"
     labels: list[str] = []
     due_at: Annotated[str | None, Field(description="A time, or a duration such as 2d or 3wd.")] = None
+    attachments: Annotated[list[str], Field(description="Names of this case's attachments to give it.")] = []
 
 
 class AddCases(Input):

@@ -15,6 +15,7 @@ from casework.api.base import Endpoint, reply
 from casework.api.paging import Page, paged
 from core.validation import Id
 from workspaces.members import Absence, describe_member, set_absence
+from workspaces.roles import Permission
 
 
 class RequestPage(Page):
@@ -55,6 +56,7 @@ class RunRequestsEndpoint(Endpoint):
 
 class MeEndpoint(Endpoint):
     def get(self, request: HttpRequest) -> HttpResponse:
+        self.actor.require(Permission.VIEW)
         assert self.actor.membership
         return reply(describe_member(self.actor.membership))
 

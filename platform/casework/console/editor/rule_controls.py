@@ -1,7 +1,7 @@
 """The form for one rule."""
 
 from agents.specs import ENDINGS
-from casework.console.editor.controls import ANY, Choice, Control, Group, Option, Rows, Text
+from casework.console.editor.controls import ANY, Choice, Control, Flag, Group, Option, Rows, Text
 from casework.console.editor.data_rows import data_rows
 from casework.console.editor.tool_controls import read_tool, show_tool
 from core.jsontext import JsonObject
@@ -27,6 +27,7 @@ ADDITION = Group(
         "due_at": Text("Due", look="short"),
         "data": data_rows("Data"),
         "labels": Rows("Labels", noun="label", row=WORD),
+        "attachments": Flag("Give it this case's attachments"),
     },
     keep_blank=True,
 )

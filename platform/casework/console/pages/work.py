@@ -15,8 +15,8 @@ from agents.engine.updating import update_case
 from agents.models import Agent, Document, Run, RunStatus
 from agents.specs import ENDINGS, Kind
 from casework.console.background import Background
+from casework.console.case_data import CaseEditor
 from casework.console.checklist import Line, checklist
-from casework.console.editing import Editor
 from casework.console.forms import ActionForm, Text, fingerprint
 from casework.console.live.outdated import Outdated
 from casework.console.live.regions import Region
@@ -102,9 +102,10 @@ class WorkPage(Page):
         return Background(self.actor, self.hold.case_id)
 
     @cached_property
-    def editor(self) -> Editor:
+    def editor(self) -> CaseEditor:
         # Inputs that were drawn from older data would undo what has been saved since.
-        return Editor(self.background.content.data, {} if self.is_stale else self.request.POST)
+        posted = {} if self.is_stale else self.request.POST
+        return CaseEditor(self.background.content.data, posted, self.background.schema)
 
     @cached_property
     def seen(self) -> str:
@@ -142,9 +143,12 @@ class WorkPage(Page):
     def on_work(self, form: WorkForm) -> str:
         if self.is_stale:
             raise Problem("The fields were changed in another tab, so nothing was saved. They show as they are now.")
-        given = form.filled()
         with self.editor.showing_faults():
-            update = {"data": self.editor.changes() | self._new_field(given), "note": given.get("note")}
+            return self._work(form)
+
+    def _work(self, form: WorkForm) -> str:
+        given = form.filled()
+        update = {"data": self.editor.changes() | self._new_field(given), "note": given.get("note")}
         if given.get("then") == "save":
             update_case(hold=self.hold, update=parse(Update, update))
             messages.success(self.request, "Saved. The case is still yours.")
