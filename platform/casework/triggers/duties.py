@@ -1,6 +1,10 @@
+from casework.triggers.mail.polling import start_due_checks
+from casework.triggers.schedules import fire_due
+
+
 def fire_schedules() -> None:
-    pass
+    fire_due()
 
 
 def read_mailboxes() -> None:
-    pass
+    start_due_checks()
