@@ -84,7 +84,9 @@ class ImapServer:
 
     def connect(self, tenant, slug="mailbox", **settings):
         connection = {"kind": "imap", "host": "127.0.0.1", "port": self.port, "tls": self.tls}
-        return tenant.call("PUT", f"/connections/{slug}", connection | {"username": USER, "secret": PASSWORD} | settings)
+        return tenant.call(
+            "PUT", f"/connections/{slug}", connection | {"username": USER, "secret": PASSWORD} | settings
+        )
 
     def close(self):
         async def stop():

@@ -73,7 +73,9 @@ def test_html_keeps_its_lines_cells_and_links():
     <table><tr><th>Item</th><th>Note</th><th>Qty</th></tr>
     <tr><td><p>Crate</p></td><td></td><td><p>10</p></td></tr></table>
     <a href="https://client.example/po">Our order</a><script>alert(1)</script> A&B"""
-    lines = "Dear sales,\nwe order & pay:\n\nItem | Note | Qty\nCrate | | 10\n\nOur order <https://client.example/po> A&B"
+    lines = (
+        "Dear sales,\nwe order & pay:\n\nItem | Note | Qty\nCrate | | 10\n\nOur order <https://client.example/po> A&B"
+    )
     assert text_of_html(html) == lines
 
 

@@ -13,7 +13,8 @@ from core.errors import NotFound
 
 
 class _Keyless(Endpoint):
-    authentication_classes = ()
+    def get_authenticators(self) -> list[Any]:
+        return []
 
     def initial(self, request: Request, *args: Any, **kwargs: Any) -> None:
         if "id" not in kwargs:

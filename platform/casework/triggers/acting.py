@@ -101,7 +101,7 @@ def _add(actor: Actor, trigger: Trigger, new: NewCase) -> Added:
 
 
 def act(trigger: Trigger, scope: Scope, defaults: JsonObject, actor: Actor | None = None) -> Result:
-    """`defaults` fill the fields that the set-up leaves out. A caller that goes on after a refusal needs a savepoint."""
+    """`defaults` fill what the set-up leaves out. A caller that goes on after a refusal needs a savepoint."""
     actor, (name, effect) = actor or actor_of(trigger), trigger.spec.effect
     written = {field: value for field, value in effect if value is not None and field not in ("queue", "agent")}
     rendered = {field: render(trigger, f"{name}.{field}", value, scope) for field, value in written.items()}

@@ -85,7 +85,9 @@ def _take(trigger: Trigger, spec: Webhook, raw: bytes, headers: Headers) -> Resu
         same = "body" if identities[receipt_ids.index(receipt.id)].startswith(b"body") else "id"
         result = Result(Outcome.SKIPPED, "redelivery", f"A delivery with this {same} came before.", receipt.case_id)
     else:
-        result = act(trigger, scope, {"title": trigger.name, "data": body if isinstance(body, dict) else {"body": body}})
+        result = act(
+            trigger, scope, {"title": trigger.name, "data": body if isinstance(body, dict) else {"body": body}}
+        )
         taken = {"workspace_id": trigger.workspace_id, "taker_id": trigger.id, "case_id": result.case_id}
         Receipt.objects.bulk_create(Receipt(id=each, **taken) for each in receipt_ids)
     result.record(trigger)

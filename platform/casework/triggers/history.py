@@ -1,6 +1,5 @@
 """What each trigger did lately."""
 
-from collections.abc import Iterable
 from uuid import UUID
 
 from django.db.models import F, QuerySet
@@ -41,7 +40,9 @@ def record(
     texts = {"title": clip(storable(title), TITLE_CHARS), "detail": clip(storable(detail), DETAIL_CHARS)}
     fields = {"outcome": outcome, "code": code, "case_id": case_id, **texts}
     alike = entries if by_anyone else Firing.objects.filter(id__in=entries.values("id")[:1])
-    if outcome in (Outcome.FIRED, Outcome.SET_ASIDE) or not alike.filter(**fields).update(times=F("times") + 1, at=Now()):
+    if outcome in (Outcome.FIRED, Outcome.SET_ASIDE) or not alike.filter(**fields).update(
+        times=F("times") + 1, at=Now()
+    ):
         Firing.objects.create(workspace_id=trigger.workspace_id, trigger=trigger, at=Now(), uid=uid, **fields)
         old = Firing.objects.filter(id__in=entries.values("id")[KEPT_ENTRIES:]).select_for_update(skip_locked=True)
         Firing.objects.filter(id__in=old.values("id")).delete()

@@ -1,10 +1,7 @@
 """Setting triggers up, switching them and removing them."""
 
 from datetime import datetime
-from functools import partial
 from typing import TypeVar
-
-from django.db import transaction
 
 from agents.connections.models import Connection
 from agents.models import Agent, Source

@@ -118,7 +118,6 @@ class Schedule(Timing, _Trigger):
     run: StartRun
 
 
-
 class Webhook(_Trigger):
     kind: Literal["webhook"]
     auth: Literal["token", "standard", "github"] = "token"

@@ -4,15 +4,13 @@ import itertools
 import re
 from collections.abc import Iterator
 from datetime import UTC, datetime
-from functools import cache
 from typing import Annotated, Literal, Self, get_args
-from zoneinfo import ZoneInfo, available_timezones
+from zoneinfo import ZoneInfo
 
 from cronsim import CronSim, CronSimError
 from pydantic import AfterValidator, Field, PlainValidator
 
 from core.errors import Invalid
-from core.text import suggest
 from core.validation import AS_STRING, Input
 from workspaces.calendar_fields import TimeZone
 

@@ -137,7 +137,11 @@ KINDS = {
         "tick.date and tick.at",
         {"every": "weekday", "at": "07:00", "run": {}},
         TIMING,
-        {"run": replace(_effects("The time of the tick", "The trigger’s name and the time", "None", "run")["run"], only=())},
+        {
+            "run": replace(
+                _effects("The time of the tick", "The trigger’s name and the time", "None", "run")["run"], only=()
+            )
+        },
     ),
     "webhook": Kind(
         "Webhook",
@@ -161,7 +165,9 @@ KINDS = {
         "message.from, message.subject, message.text and more",
         {"folder": "INBOX", "add": {}},
         {
-            "connection": Choice("Mailbox", "An admin adds one under Connections.", options="mailboxes", blank="Choose a mailbox"),
+            "connection": Choice(
+                "Mailbox", "An admin adds one under Connections.", options="mailboxes", blank="Choose a mailbox"
+            ),
             "folder": Text("Folder", placeholder="INBOX", look="short"),
             "check_every": Text("Check every", placeholder="15s", look="short"),
             "when": replace(_ONLY_IF, placeholder='message.from.endsWith("@example.com")'),

@@ -130,6 +130,8 @@ def start_from_now(trigger: Trigger, now: datetime) -> None:
     """Asks the server where the folder ends, once this commits. If it does not say, times of arrival decide."""
     MailCursor.objects.filter(trigger=trigger).delete()
     progress.set_aside(trigger.id).update(uid=None, retry=False)
-    cursor = MailCursor.objects.create(workspace_id=trigger.workspace_id, trigger=trigger, started_at=now, found_since=now)
+    cursor = MailCursor.objects.create(
+        workspace_id=trigger.workspace_id, trigger=trigger, started_at=now, found_since=now
+    )
     Trigger.objects.filter(id=trigger.id, enabled=True).update(next_at=now + timedelta(seconds=2 * STARTING_SECONDS))
     transaction.on_commit(lambda: _mark_start(trigger, cursor), robust=True)

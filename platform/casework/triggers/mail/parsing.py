@@ -61,7 +61,7 @@ def _unfold(value: str) -> str:
     return re.sub("[\r\n]", "", _decode(value.encode("utf-8", "surrogateescape")))
 
 
-class _Policy(policy.EmailPolicy):  # type: ignore[type-arg]
+class _Policy(policy.EmailPolicy):
     def header_fetch_parse(self, name: str, value: str) -> Any:
         """Addresses and ids stay plain text, since the strict parsers for them raise on much real mail."""
         structured = name.lower().startswith("content-")
@@ -70,7 +70,8 @@ class _Policy(policy.EmailPolicy):  # type: ignore[type-arg]
 
 
 def _parse(content: bytes) -> EmailMessage:
-    return BytesParser(EmailMessage, policy=_Policy(refold_source="none", linesep="\r\n")).parsebytes(content)
+    lenient: policy.EmailPolicy[EmailMessage] = _Policy(refold_source="none", linesep="\r\n")
+    return BytesParser(policy=lenient).parsebytes(content)
 
 
 def _header(message: EmailMessage, name: str) -> str:
@@ -85,7 +86,9 @@ def _people(message: EmailMessage, name: str) -> list[tuple[str, str]]:
     """Split before decoding, so that a name cannot pose as an address."""
     found = getaddresses([value[:HEADER_CHARS] for value in _raw(message, name)])[:MOST_ADDRESSES]
     words = message.policy.header_fetch_parse
-    return [(storable(str(words("subject", who))), clip(address, limits.KEY_CHARS)) for who, address in found if address]
+    return [
+        (storable(str(words("subject", who))), clip(address, limits.KEY_CHARS)) for who, address in found if address
+    ]
 
 
 def _ids(message: EmailMessage, name: str) -> list[str]:
@@ -166,7 +169,9 @@ class _Body:
         if name or part.is_attachment() or not re.match("text/(plain|html)|multipart/", kind):
             # An attachment's type is told by its name.
             typed = "." in name or kind == "application/octet-stream"
-            self.files.append(((name or "attachment") + ("" if typed else mimetypes.guess_extension(kind) or ""), content))
+            self.files.append(
+                ((name or "attachment") + ("" if typed else mimetypes.guess_extension(kind) or ""), content)
+            )
             return
         text = _decode(content[:HTML_CHARS], part.get_content_charset()).replace("\r\n", "\n")
         self.cut |= len(content) > HTML_CHARS

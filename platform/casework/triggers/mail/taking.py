@@ -53,7 +53,7 @@ def _as_new(trigger: Trigger, mail: Mail, fields: JsonObject, thread: UUID | Non
 
 def take(trigger: Trigger, mail: Mail) -> Result:
     """In the caller's transaction. Receipts go by who got the message, so two triggers never hand it over twice."""
-    fields = mail.fields | {"attachments": [clean_name(name) for name, _ in mail.files]}
+    fields: JsonObject = mail.fields | {"attachments": [clean_name(name) for name, _ in mail.files]}
     thread = thread_of(trigger.workspace_id, fields["message_id"]) if fields["message_id"] else None
     answered = answered_cases(trigger, mail.references)
     ids = {each: receipts.digest(each, mail.fingerprint) for each in (trigger.target.id, *(c.id for c in answered))}

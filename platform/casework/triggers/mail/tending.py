@@ -35,5 +35,7 @@ def dismiss_message(*, actor: Actor, trigger: Trigger, entry_id: UUID) -> None:
     if (entry := set_aside(trigger.id).select_for_update().filter(id=entry_id).first()) is None:
         raise NotFound("There is no such message set aside.")
     entry.delete()
-    history.record(trigger, Outcome.SKIPPED, "dismissed", f"Dismissed by {actor.name}. {entry.detail}", title=entry.title)
+    history.record(
+        trigger, Outcome.SKIPPED, "dismissed", f"Dismissed by {actor.name}. {entry.detail}", title=entry.title
+    )
     audit.record(actor, "trigger.message_dismissed", trigger.id, trigger.slug)
