@@ -13,7 +13,7 @@ from agents.engine.state import Hold
 from core import db
 from queues.attachments.describing import attachments_on, describe_attachment
 from queues.attachments.models import Attachment
-from queues.attachments.storing import Stored, check_count, confirm, store
+from queues.attachments.storing import Stored, check_count, confirm, storing
 from queues.models import Case, Queue
 from queues.new_cases import NewCase
 from queues.vocabulary import EventType
@@ -30,17 +30,20 @@ def attach_files(*, actor: Actor, case_id: UUID, files: Files) -> list[Attachmen
     """
     case = actor.find(Case, Permission.ADD_CASES, id=case_id)
     actor.require(Permission.ADD_CASES, case)
-    return _attach(case.id, store(files), actor) if files else []
+    with storing(files) as stored:
+        return _attach(case.id, stored, actor) if stored else []
 
 
 def attach_to_run(*, hold: Hold, files: Files) -> list[Attachment]:
-    return _attach(hold.case_id, store(files), hold)
+    with storing(files) as stored:
+        return _attach(hold.case_id, stored, hold)
 
 
 def add_case_with_files(*, actor: Actor, queue: Queue, case: NewCase, files: Files) -> Added:
     """If its key is taken, the first case gets the files that it lacks: nothing is lost, and a repeat adds nothing."""
     actor.require(Permission.ADD_CASES, queue)
-    return _add_with(actor, queue, case, store(files))
+    with storing(files) as stored:
+        return _add_with(actor, queue, case, stored)
 
 
 @db.atomic

@@ -19,9 +19,8 @@ def with_contents(hold: Hold, briefing: JsonObject) -> JsonObject:
     # The procedure stays last, where small models heed it best.
     opening, heading, procedure = briefing["instructions"].partition("# Procedure\n")
     message, attachments = briefing["message"], listed(hold)
-    subject = "case" if "case" in message else "input"
     return briefing | {
         "instructions": opening + schemas + heading + procedure,
-        "message": message | {subject: message[subject] | attachments},
+        "message": message | {"case": message["case"] | attachments},
         "has_attachments": bool(attachments),
     }

@@ -19,8 +19,9 @@ Keyword = Callable[[Any, Any, Any, Any], Errors | None]
 
 # A step on a large value is slow, since jsonschema spells the value in each error. So time is bounded as well.
 CPU_SECONDS = 5
-# At worst, RE2 tries every instruction of a pattern on every character.
-PATTERN_WORK_PER_STEP = 1_000
+# At worst, RE2 tries every instruction of a pattern on every character, and cannot be interrupted.
+PATTERN_WORK_PER_STEP = 20_000
+MOST_PATTERN_WORK = 200_000_000
 _EXACT = decimal.Context(prec=1_000, Emin=decimal.MIN_EMIN, Emax=decimal.MAX_EMAX)
 _UNICODE_ESCAPE = re.compile(r"\\\\|\\u([0-9a-fA-F]{4})")
 
@@ -56,7 +57,9 @@ def compiled(pattern: str) -> Any:
 
 def _matches(pattern: str, text: str) -> bool:
     program = compiled(pattern)
-    _allowance.get().spend(1 + len(text) * program.programsize // PATTERN_WORK_PER_STEP)
+    if (work := len(text) * program.programsize) > MOST_PATTERN_WORK:
+        raise TooCostly
+    _allowance.get().spend(1 + work // PATTERN_WORK_PER_STEP)
     return program.search(text.encode()) is not None
 
 
@@ -66,16 +69,26 @@ def _is_integer(checker: object, value: object) -> bool:
     return isinstance(value, int) and not isinstance(value, bool)
 
 
-def _multiple_of(validator: Any, step: Any, value: Any, schema: Any) -> Errors:
+def is_multiple(value: object, step: object) -> bool:
     try:
-        if validator.is_type(value, "number") and _EXACT.remainder(Decimal(str(value)), Decimal(str(step))):
-            yield ValidationError("")
+        return not _EXACT.remainder(Decimal(str(value)), Decimal(str(step)))
     except ArithmeticError:
+        return False
+
+
+def _multiple_of(validator: Any, step: Any, value: Any, schema: Any) -> Errors:
+    if validator.is_type(value, "number") and not is_multiple(value, step):
         yield ValidationError("")
 
 
 def _pattern(validator: Any, pattern: str, value: Any, schema: Any) -> Errors:
     if isinstance(value, str) and not _matches(pattern, value):
+        yield ValidationError("")
+
+
+def _enum(validator: Any, choices: list[Any], value: Any, schema: Any) -> Errors:
+    """== is fast, but holds true to equal 1, so what it finds is compared again."""
+    if not any(_hashable(each) == _hashable(value) for each in choices if each == value):
         yield ValidationError("")
 
 
@@ -135,7 +148,7 @@ def _unique_items(validator: Any, wanted: bool, value: Any, schema: Any) -> Erro
 def _counted(check: Keyword) -> Keyword:
     def keyword(validator: Any, wanted: Any, value: Any, schema: Any) -> Errors:
         allowance = _allowance.get()
-        allowance.spend(1 + sum(len(each) // 16 for each in (wanted, value) if isinstance(each, list | dict)))
+        allowance.spend(1 + sum(len(each) // 128 for each in (wanted, value) if isinstance(each, list | dict)))
         try:
             for error in check(validator, wanted, value, schema) or ():
                 allowance.spend()
@@ -150,6 +163,7 @@ def _counted(check: Keyword) -> Keyword:
 def _adapted(draft: Any) -> Any:
     ours: dict[str, Keyword] = {
         "multipleOf": _multiple_of,
+        "enum": _enum,
         "pattern": _pattern,
         "required": _required,
         "dependentRequired": _dependent_required,

@@ -96,14 +96,21 @@ def check_count(count: int) -> None:
         raise Invalid.field("file", f"A case holds at most {FILES_PER_CASE} attachments.", code="too_many_attachments")
 
 
-def store(files: Sequence["File[Any]"]) -> list[Stored]:
-    """Slow, so call it before taking locks. What `confirm` does not commit is removed later."""
+@contextmanager
+def storing(files: Sequence["File[Any]"]) -> Iterator[list[Stored]]:
+    """Slow, so enter it before taking locks. A file that is not passed to `confirm` inside it is removed again."""
     check_count(len(files))
     for file in files:
         if file.size > FILE_BYTES:
             refusal = f"“{clean_name(file.name)}” is larger than {FILE_BYTES // limits.MEGABYTE} MB."
             raise Invalid.field("file", refusal, code="too_large")
-    return [_store(file) for file in files]
+    stored: list[Stored] = []
+    try:
+        stored += map(_store, files)
+        yield stored
+    finally:
+        unused = [each.blob.id for each in stored if each.blob._state.adding]
+        _remove([name for blob_id in unused for name in (path_of(blob_id), marker_of(blob_id))])
 
 
 def _store(file: "File[Any]") -> Stored:
@@ -122,12 +129,12 @@ def _store(file: "File[Any]") -> Stored:
 def confirm(stored: Sequence[Stored]) -> None:
     """Inside the transaction that attaches them."""
     Blob.objects.bulk_create(each.blob for each in stored)
-    transaction.on_commit(partial(_unmark, stored))
+    transaction.on_commit(partial(_remove, [marker_of(each.blob.id) for each in stored]))
 
 
-def _unmark(stored: Sequence[Stored]) -> None:
+def _remove(names: Sequence[str]) -> None:
     try:
-        for each in stored:
-            storage().delete(marker_of(each.blob.id))
+        for name in names:
+            storage().delete(name)
     except Exception as error:
-        logger.warning("A marker stays in the storage of attachments, until it is tidied: %r", error)
+        logger.warning("A file stays in the storage of attachments, until it is tidied: %r", error)

@@ -65,6 +65,7 @@ def fields_of(schema: JsonObject | None) -> list[Field]:
         for name, node in part.get("properties", {}).items():
             for each in _parts(schema, node, set()) or ([{}] if node else []):
                 described[name] = each | described.get(name, {})
+    described |= {name: {} for name in required if name not in described}
     return [
         Field(
             name=name,
@@ -74,5 +75,5 @@ def fields_of(schema: JsonObject | None) -> list[Field]:
             required=name in required,
             description=said.get("description", ""),
         )
-        for name, said in (described | {name: {} for name in required if name not in described}).items()
+        for name, said in described.items()
     ]

@@ -8,6 +8,7 @@ from decimal import Decimal
 from typing import Any
 
 from core.jsontext import JsonObject, Number
+from core.schema_validators import PATTERN_WORK_PER_STEP, compiled, is_multiple
 from queues.schemas.formats import FORMATS
 from queues.schemas.structure import NOTES
 
@@ -43,6 +44,12 @@ def _test(keyword: str, wanted: Any, node: JsonObject) -> Test:
             return lambda value: type(value) in _NUMBERS and value >= wanted
         case "maximum":
             return lambda value: type(value) in _NUMBERS and value <= wanted
+        case "multipleOf":
+            return lambda value: type(value) in _NUMBERS and is_multiple(value, wanted)
+        case "pattern":
+            program = compiled(wanted)
+            longest = PATTERN_WORK_PER_STEP // program.programsize
+            return lambda value: type(value) is str and len(value) <= longest and bool(program.search(value.encode()))
         case "minLength":
             return lambda value: type(value) is str and len(value) >= wanted
         case "maxLength":

@@ -3,7 +3,7 @@
 import difflib
 from typing import Annotated, Any
 
-from jsonschema import Draft6Validator, Draft7Validator, Draft201909Validator, Draft202012Validator, validators
+from jsonschema import Draft6Validator, Draft7Validator, Draft201909Validator, Draft202012Validator
 from pydantic import AfterValidator
 
 from core import jsontext, limits
@@ -21,6 +21,7 @@ MOST_PATTERNS = 100
 # How many schemas may apply to one value, with every reference followed.
 MOST_AT_ONCE = 200
 DRAFTS = (Draft202012Validator, Draft201909Validator, Draft7Validator, Draft6Validator)
+_DRAFT_NAMES = {draft.META_SCHEMA["$id"].rstrip("#") for draft in DRAFTS}
 _KEYWORDS = {*NOTES, "then", "else", "$defs", "definitions", "$schema", "$id", "minContains", "maxContains"}.union(
     *(draft.VALIDATORS for draft in DRAFTS)
 )
@@ -39,8 +40,7 @@ def _check_lists(value: Any, path: Path) -> None:
 
 
 def _check_grammar(schema: JsonObject) -> None:
-    named = schema.get("$schema")
-    if "$schema" in schema and not (isinstance(named, str) and validators.validator_for(schema, None) in DRAFTS):  # type: ignore[arg-type]
+    if "$schema" in schema and str(schema["$schema"]).rstrip("#") not in _DRAFT_NAMES:
         raise _refusal(("$schema",), "Use JSON Schema 2020-12, 2019-09, draft 7 or draft 6, or leave this out.")
     draft = draft_of(schema)
     for error in draft(draft.META_SCHEMA).iter_errors(schema):

@@ -78,6 +78,7 @@ def test_a_repeat_attaches_nothing_twice_but_a_new_file_is_not_lost(acme):
     attach(acme, f"/cases/{case}", {"a.txt": b"changed"}, headers={"Idempotency-Key": "once"})
 
     assert names_on(acme, case) == ["a.txt", "b.txt", "a.txt"]
+    assert len(stored_files()) == 3
 
 
 def test_past_a_limit_nothing_is_added(acme, monkeypatch):
@@ -88,7 +89,7 @@ def test_past_a_limit_nothing_is_added(acme, monkeypatch):
     assert (acme.counts(), stored_files()) == ({}, set())
     case = add_with(acme, {"a": b"1"})
     assert attach(acme, f"/cases/{case}", {"b": b"2", "c": b"3"}, status=400)["code"] == "too_many_attachments"
-    assert names_on(acme, case) == ["a"]
+    assert (names_on(acme, case), len(stored_files())) == (["a"], 1)
 
 
 def test_a_malformed_upload_says_how_to_send_it(acme):

@@ -1,7 +1,6 @@
 from collections.abc import Sequence
 from uuid import UUID
 
-from django.core.files.uploadedfile import UploadedFile
 from django.http import HttpResponse, HttpResponseBase
 from rest_framework.request import Request
 
@@ -25,7 +24,7 @@ def is_form(request: Request) -> bool:
     return request.content_type.startswith("multipart/form-data")
 
 
-def _files(request: Request, *fields: str) -> list["UploadedFile"]:
+def _files(request: Request, *fields: str) -> attaching.Files:
     """The form may hold `fields` beside them, and nothing else."""
     if not is_form(request) or "file" not in request.FILES:
         raise Invalid.field("file", 'Send files in the field "file" of a multipart form, as with curl -F file=@a.pdf.')

@@ -1,18 +1,18 @@
 """A schema's fields as rows that people edit. Whatever else the schema says is kept, or the edit is refused."""
 
 from contextlib import suppress
-from decimal import Decimal
 from typing import Any
 
 from core import jsontext
 from core.errors import Invalid
-from core.jsontext import JsonObject
+from core.jsontext import JsonObject, Number
 from core.text import clip
-from queues.schemas import Field, fields_of
+from queues.schemas import Field, FieldType, fields_of
 from queues.schemas.fields import SCHEMA_OF
 from queues.schemas.structure import IN_PLACE
 
 BY_HAND = "Change it in the JSON Schema below."
+_CLASSES = {"number": (int, Number), "integer": (int,), "boolean": (bool,)}
 _EDITED = ("title", "description", "type", "enum")
 
 
@@ -67,20 +67,19 @@ def _is_tied(schema: JsonObject, name: str) -> bool:
 
 
 def _choice(text: str, type: str) -> Any:
-    if type not in ("number", "integer", "boolean"):
+    if type not in _CLASSES:
         return text
     with suppress(ValueError):
         value = jsontext.read_untrusted(text.encode())
-        if isinstance(value, int | Decimal) and isinstance(value, bool) == (type == "boolean"):
-            if type != "integer" or isinstance(value, int):
-                return value
+        if value.__class__ in _CLASSES[type]:
+            return value
     raise ValueError(f"“{clip(text, 100)}” is not of this field's type.")
 
 
-def _retyped(node: JsonObject, old: str | None, new: str) -> JsonObject:
+def _retyped(node: JsonObject, old: FieldType, new: FieldType) -> JsonObject:
     takes_null = isinstance(node.get("type"), list) and "null" in node["type"]
-    dropped = {"type", *SCHEMA_OF.get(old, ())}  # type: ignore[arg-type]
-    typed = dict(SCHEMA_OF.get(new, {}))  # type: ignore[call-overload]
+    dropped = {"type", *SCHEMA_OF.get(old, ())}
+    typed = dict(SCHEMA_OF.get(new, {}))
     if takes_null and typed:
         typed["type"] = [typed["type"], "null"]
     return {key: value for key, value in node.items() if key not in dropped} | typed
@@ -97,7 +96,7 @@ def _changed(node: Any, was: JsonObject, row: JsonObject, at: str) -> Any:
         if part in differs:
             node = node | {keyword: row[part]} if part in row else {k: v for k, v in node.items() if k != keyword}
     if "type" in differs:
-        node = _retyped(node, was.get("type"), row["type"])
+        node = _retyped(node, was.get("type", "other"), row["type"])
     if differs & {"type", "choices"}:
         listed = node.pop("enum", [])
         # A line that was left alone keeps its value, and what no line could show stays.
@@ -128,7 +127,7 @@ def with_rows(schema: JsonObject, rows: list[tuple[JsonObject | None, JsonObject
             raise Invalid.field("fields", f"Other rules of the schema name “{clip(name, 100)}”. {BY_HAND}")
     wanted = [name for name, (_, row) in zip(properties, rows, strict=True) if row.get("required")]
     kept = [name for name in schema.get("required", ()) if name in wanted or name not in {*shown, *properties}]
-    changed = {"type": "object"} if not schema else dict(schema)
+    changed: JsonObject = {"type": "object"} if not schema else dict(schema)
     changed["properties"] = properties | {name: node for name, node in old.items() if name not in shown}
     changed["required"] = list(dict.fromkeys(kept + wanted))
     if closed and isinstance(schema.get("additionalProperties"), dict):
