@@ -155,7 +155,8 @@ def test_a_producers_key_adds_to_its_queue_and_is_refused_everywhere_else(acme):
         "runs/<uuid:id>/requests": {"kind": "question", "title": "Why?"},
         "runs/<uuid:id>/settle": {"ending": "complete"},
     }
-    adding = ("queues/<slug:slug>/cases", "queues/<slug:slug>/imports")
+    # It follows the imports that it started, and no others.
+    adding = [("post", "queues/<slug:slug>/cases"), ("get", "queues/<slug:slug>/imports")]
 
     assert producer.add("refunds")
     assert producer.post("/queues/checks/cases", {"title": "Elsewhere"}, status=404)
@@ -165,7 +166,7 @@ def test_a_producers_key_adds_to_its_queue_and_is_refused_everywhere_else(acme):
         path = re.sub("<uuid:.+?>", str(ids.get(kind, request["id"])), route)
         path = re.sub("<.+?>", slugs.get(kind, "other"), re.sub("<int:.+?>", "1", path))
         for method in ("get", "post", "put", "patch", "delete"):
-            if hasattr(endpoint, method) and not (method == "post" and route in adding):
+            if hasattr(endpoint, method) and (method, route) not in adding:
                 status = producer.http.request(method, f"/{path}", json=bodies.get(route)).status_code
                 # A write may read its body before it asks for the right.
                 refusals = (403, 404) if method == "get" or route in bodies else (400, 403, 404)
