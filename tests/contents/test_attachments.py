@@ -8,9 +8,12 @@ from django.db import transaction
 
 from agents.dispatch import dispatch_pass
 from agents.engine.attaching import attach_files
+from agents.engine.producing import start_producer
+from agents.models import Agent
 from queues.attachments import storing
 from queues.attachments.models import Blob
 from queues.attachments.tidying import tidy
+from queues.new_cases import NewCase
 from tests.contents.samples import add_with, attach, names_on, scoped, stored_files
 from tests.support.database import let_pass
 
@@ -150,6 +153,25 @@ def test_a_run_passes_attachments_on_without_copying_them(acme):
     assert 'no attachment "c.txt"' in refusal["errors"]["add[0].attachments"][0]
     assert [names_on(acme, child) for child in children] == [["a.txt", "b.txt"], ["b.txt"], []]
     assert len(stored_files()) == 2
+
+
+def test_a_producer_gives_its_input_s_attachments_to_cases_that_fit(acme):
+    acme.apply("""
+        queues: {bills: {schema: {required: [amount]}}}
+        agents: {intake: {kind: worker, adds_to: [bills]}}
+    """)
+    with transaction.atomic():
+        added = start_producer(
+            actor=acme.actor, agent=Agent.objects.get(slug="intake"), new=NewCase(title="Mail"), source={}
+        )
+        attach_files(actor=acme.actor, case_id=added.id, files=[File(io.BytesIO(b"1"), "bill.pdf")])
+    worker, bill = scoped(acme, "work"), {"title": "Bill", "attachments": True}
+    [run] = worker.claim("intake")
+
+    assert worker.http.get(f"/runs/{run['id']}/attachments/{run['attachments'][0]['id']}").content == b"1"
+    assert "data.amount" in worker.post(f"/runs/{run['id']}/cases", bill, status=400)["detail"]
+    [child] = worker.post(f"/runs/{run['id']}/cases", bill | {"data": {"amount": 1}})["cases"]
+    assert names_on(acme, child["id"]) == ["bill.pdf"]
 
 
 def test_bytes_go_once_no_case_has_them(acme):

@@ -29,8 +29,7 @@ def faults(rule, value):
         ('{"format": "email"}', '"a@b.example"', '"a at b"', "Write an email address."),
         ('{"pattern": "^\\\\d+\\\\u00e9$"}', '"12é"', '"12é\\n"', "must match the pattern"),
         ('{"uniqueItems": true}', '[1, true, "1", [1], {"a": 1}]', '[{"a": 1}, {"a": 1.0}]', "only once"),
-        ('{"anyOf": [{"type": "null"}, {"minimum": 1},
-        {"multipleOf": 0.5}, {"pattern": "^a"}]}', "null", "0", "Use at least 1."),
+        ('{"anyOf": [{"type": "null"}, {"minimum": 1}]}', "null", "0", "Use at least 1."),
         ('{"anyOf": [false, false]}', None, "0", "does not allow this"),
         ('{"not": {"const": 1}}', "2", "1", "does not allow this"),
     ],
@@ -71,7 +70,8 @@ def test_the_shortcut_accepts_nothing_that_jsonschema_refuses():
         {"type": "integer"}, {"type": ["number", "null"]}, {"type": "string"}, {"enum": [1, "a", false]},
         {"maximum": 1.5}, {"minLength": 2}, {"maxLength": 1}, {"format": "date"}, {"required": ["a"]}, {"const": 1},
         {"properties": {"a": {"type": "string"}}}, {"properties": {"a": false}}, {"additionalProperties": false},
-        {"items": {"type": "integer"}}, {"items": false}, {"title": "A"}, {"minimum": 1}]""")
+        {"items": {"type": "integer"}}, {"items": false}, {"title": "A"}, {"minimum": 1},
+        {"multipleOf": 0.5}, {"pattern": "^a"}]""")
     values = jsontext.loads(
         '[0, 1, 1.0, 1.6, true, false, null, "a", "2030-01-31", [], [1], ["a"], {}, {"a": 1}, {"b": ""}]'
     )
@@ -123,7 +123,9 @@ def test_a_pattern_that_would_backtrack_for_ever_just_fails_to_match():
 
 def test_a_long_pattern_takes_honest_text_and_gives_up_on_a_flood():
     assert faults('{"pattern": "^.{1,1000}$"}', f'"{"é" * 1_000}"') == []
-    assert data_faults({"additionalProperties": {"pattern": ".{1000}x"}}, {"a": "a" * 900_000}) == {"data": [TOO_COSTLY]}
+    assert data_faults({"additionalProperties": {"pattern": ".{1000}x"}}, {"a": "a" * 900_000}) == {
+        "data": [TOO_COSTLY]
+    }
 
 
 def test_a_tree_is_checked_but_one_that_doubles_at_each_level_is_given_up():
