@@ -68,7 +68,8 @@ def test_a_page_of_a_long_log_is_read_from_an_index(acme, wanted):
     sample = AuditEntry.objects.get(action="api_key.created")
     with connection.cursor() as cursor:
         cursor.execute(
-            "INSERT INTO workspaces_auditentry (id, created_at, workspace_id, actor, user_id, action, subject_id, subject)"
+            "INSERT INTO workspaces_auditentry"
+            " (id, created_at, workspace_id, actor, user_id, action, subject_id, subject)"
             " SELECT gen_random_uuid(), created_at - n * interval '1s', workspace_id, actor, user_id, action, id, ''"
             " FROM workspaces_auditentry, generate_series(1, 2000) n; ANALYZE workspaces_auditentry"
         )
