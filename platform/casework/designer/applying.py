@@ -9,6 +9,7 @@ from agents.documents import DocumentText, save_document
 from agents.models import Source
 from agents.publishing import CannotPublish, lock_set_up, publish_agents
 from agents.specs import AgentSpec
+from casework.designer.applying_triggers import apply_triggers
 from casework.designer.yaml_reading import Document, Unreadable
 from core import db, limits
 from core.errors import Conflict, Invalid, TooLarge
@@ -30,6 +31,7 @@ class ProcessFile(Input):
     queues: Annotated[dict[Slug, Annotated[QueueSettings, BLANK_IS_EMPTY]], BLANK_IS_EMPTY] = {}
     documents: Annotated[dict[Slug, DocumentText], BLANK_IS_EMPTY] = {}
     agents: Annotated[dict[Slug, AgentSpec], BLANK_IS_EMPTY] = {}
+    triggers: Annotated[dict[Slug, JsonObject], BLANK_IS_EMPTY] = {}
 
 
 def _refusal(found: Iterable[tuple[int, Path, str]]) -> Invalid:
@@ -70,7 +72,9 @@ def apply_process(
     queues, documents = {}, {}
     for slug, settings in process.queues.items():
         try:
-            queues[slug] = define_queue(actor=actor, slug=slug, settings=settings)
+            queues[slug] = define_queue(actor=actor, slug=slug, settings=settings, force=force)
+        except Conflict as error:
+            refuse([(("queues", slug), error.detail)], error.code)
         except Invalid as error:
             refuse((("queues", slug, field), texts[0]) for field, texts in error.errors.items())
     for slug, text in process.documents.items():
@@ -86,9 +90,10 @@ def apply_process(
         refuse([(("agents", *path), text) for path, text in error.faults], error.conflict)
     for queue, sentence in unpriced_caps(actor.workspace):
         refuse([(("queues", queue, "max_cost") if queue else ("agents",), sentence)])
+    triggers = apply_triggers(actor, process.triggers, force, refuse)
     return [
         {"kind": kind, "slug": slug, "change": change}
-        for kind, outcomes in (("queue", queues), ("document", documents), ("agent", agents))
+        for kind, outcomes in (("queue", queues), ("document", documents), ("agent", agents), ("trigger", triggers))
         for slug, change in outcomes.items()
         if change != "unchanged"
     ]

@@ -14,6 +14,7 @@ from casework.console.editor.telling import facts, set_up
 from casework.console.forms import ActionForm, Text
 from casework.console.live.regions import Block, Region
 from casework.console.page import Page
+from casework.console.pages.run_now import RunNowForm, StartsRuns
 from core import limits
 from core.errors import NotFound
 from core.jsontext import JsonObject
@@ -63,9 +64,9 @@ class RevisionPage(Page):
         return next((revision for revision in self.revisions if revision.published_at is None), None)
 
 
-class AgentPage(RevisionPage):
+class AgentPage(RevisionPage, StartsRuns):
     template = "console/agent/page.html"
-    form_classes = {"pause": PauseForm, "resume": ResumeForm}
+    form_classes = {"pause": PauseForm, "resume": ResumeForm, "run_now": RunNowForm}
 
     def load(self) -> None:
         super().load()
