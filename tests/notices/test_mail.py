@@ -12,11 +12,13 @@ from casework.notices.mail_server import MailServer, mail_server
 from casework.notices.mailing import send_digests
 from casework.notices.making import make_notices
 from casework.notices.models import Notice
+from core.clock import Now
 from tests.support.asking import ask, open_desk
 from tests.support.browser import client_of
 from tests.support.database import let_pass
 from tests.support.processes import free_port
 from tests.support.waiting import at_once, eventually
+from workspaces.models import Workspace
 
 
 class Post:
@@ -58,6 +60,30 @@ def test_nothing_is_mailed_without_a_server(acme):
     deliver()
 
     assert list(Notice.objects.values_list("to_mail", flat=True)) == [False]
+
+
+def test_a_notice_of_a_queue_restricted_meanwhile_is_neither_mailed_nor_listed(acme, post):
+    clerk = acme.teammate("operator")
+    ask(acme, roles=["operator", "owner"])
+    eventually(lambda: make_notices() or Notice.objects.count() == 2)
+
+    acme.call("PATCH", "/queues/refunds/access", {"restricted": True})
+    send_digests()
+
+    assert [mail["To"] for mail in post.mails] == [acme.user.email]
+    assert clerk.get("/notices")["results"] == []
+    assert not Notice.objects.filter(to_mail=True).exists()
+
+
+def test_a_suspended_workspaces_mail_waits(acme, post):
+    ask(acme)
+    Workspace.objects.update(suspended_at=Now())
+    deliver()
+    assert post.mails == []
+
+    Workspace.objects.update(suspended_at=None)
+    deliver()
+    assert len(post.mails) == 1
 
 
 def test_a_mail_scanner_decides_nothing(acme, post):

@@ -7,7 +7,6 @@ from uuid import UUID
 from agents.engine.suspending import queue_owner
 from agents.models import Agent, Request
 from agents.requests.audience import members_addressed
-from casework.notices.models import Notice
 from core.text import clip
 from queues.models import Case, CaseContent, Event
 from queues.vocabulary import EventType
@@ -15,7 +14,8 @@ from workspaces.models import Membership
 from workspaces.roles import Role
 
 LINE_CHARS = 200
-ADMINS = [f"role:{Role.OWNER}", f"role:{Role.ADMIN}"]
+ADMIN_ROLES = (Role.OWNER, Role.ADMIN)
+ADMINS = [f"role:{role}" for role in ADMIN_ROLES]
 
 
 class News(NamedTuple):
@@ -65,23 +65,3 @@ COMPOSERS: dict[str, Callable[[Event], News]] = {
     EventType.REQUEST_ESCALATED: _of_request,
     EventType.AGENT_PAUSED: _of_pause,
 }
-
-
-def compose(event: Event) -> list[Notice]:
-    if event.type not in COMPOSERS:
-        return []
-    news = COMPOSERS[event.type](event)
-    return [
-        Notice(
-            workspace_id=event.workspace_id,
-            membership=member,
-            event_id=event.id,
-            type=event.type,
-            case_id=event.case_id,
-            request_id=news.request_id,
-            title=one_line(news.title),
-            text=one_line(news.text),
-            path=news.path,
-        )
-        for member in news.members
-    ]

@@ -12,9 +12,11 @@ from django.db.models import Exists, OuterRef, QuerySet
 from agents.models import Request
 from casework.notices.composing import one_line
 from casework.notices.models import Mailbox, Notice
+from casework.notices.reading import notices_of
 from casework.public_url import public_url
 from core import clock, db
 from core.clock import Now
+from workspaces.actor import Actor
 from workspaces.models import Membership
 
 logger = logging.getLogger(__name__)
@@ -43,13 +45,13 @@ def send_digests() -> None:
 
 def _due() -> QuerySet[Mailbox]:
     waiting = Notice.objects.filter(membership=OuterRef("membership"), to_mail=True)
-    return Mailbox.objects.filter(Exists(waiting), quiet_until__lte=Now())
+    return Mailbox.objects.filter(Exists(waiting), quiet_until__lte=Now(), membership__workspace__suspended_at=None)
 
 
 @db.atomic
 def _claim() -> Mailbox | None:
     """The try counts as failed until it succeeds, so a host that dies while sending backs off too."""
-    mailbox = _due().select_for_update(skip_locked=True).order_by("quiet_until").first()
+    mailbox = _due().select_for_update(of=["self"], skip_locked=True).order_by("quiet_until").first()
     if mailbox is not None:
         mailbox.failures += 1
         mailbox.quiet_until = clock.now() + min(LONGEST_BACK_OFF, QUIET * 2 ** min(mailbox.failures, 10))
@@ -62,7 +64,9 @@ def _send(mailbox: Mailbox) -> None:
     ids = list(Notice.objects.filter(membership=member, to_mail=True).values_list("id", flat=True))
     notices = Notice.objects.filter(id__in=ids)
     closed = Request.objects.filter(id=OuterRef("request_id"), closed_at__isnull=False)
-    news = notices.filter(~Exists(closed), read_at=None, created_at__gt=clock.now() - GIVE_UP_AFTER)
+    # A queue may have been restricted since they were made.
+    seen = notices_of(Actor.of(member)).filter(id__in=ids)
+    news = seen.filter(~Exists(closed), read_at=None, created_at__gt=clock.now() - GIVE_UP_AFTER)
     if member.user.is_active and (listed := list(news.order_by("id")[:LISTED])):
         digest = _digest(member, listed, max(news.count(), len(listed)))
         try:

@@ -2,12 +2,13 @@
 
 import logging
 import time
+from uuid import UUID
 
 from django.db import transaction
 from django.db.models import Exists, OuterRef
 
 from casework.notices import mailing
-from casework.notices.composing import compose
+from casework.notices.composing import COMPOSERS, News, one_line
 from casework.notices.models import Bookmark, Notice
 from core import db
 from core.live import hints
@@ -35,10 +36,9 @@ def _make_batch() -> None:
     after = feed.Cursor(bookmark.position, bookmark.case_id, bookmark.seq)
     events, _ = feed.follow(Event.objects.filter(NOTABLE), after, BATCH)
     deadline = time.monotonic() + SECONDS_PER_PASS
-    told = set()
     for event in events:
-        if _tell(event):
-            told.add(topics.requests(event.workspace_id))
+        if event.type in COMPOSERS:
+            _tell_of(event)
         bookmark.position, bookmark.case_id, bookmark.seq = event.position, event.case_id, event.seq
         if time.monotonic() > deadline:
             break
@@ -46,18 +46,35 @@ def _make_batch() -> None:
         bookmark.save()
         # More may be waiting.
         hints.send(hints.Audience.DISPATCHER, ["chores"])
-    if told:
-        hints.send(hints.Audience.WEB, told)
 
 
-def _tell(event: Event) -> bool:
+def _tell_of(event: Event) -> None:
     try:
         with transaction.atomic():
-            notices = compose(event)
-            mailing.enclose(notices)
-            return bool(Notice.objects.bulk_create(notices, ignore_conflicts=True))
+            tell(COMPOSERS[event.type](event), event.type, event.id, case_id=event.case_id)
     except Exception as error:
         if db.is_outage(error):
             raise
         logger.exception("No notice was made of event %s of case %s", event.seq, event.case_id)
-        return False
+
+
+def tell(news: News, type: str, event_id: UUID, **about: UUID) -> None:
+    """Each member once per `event_id`. `about` names what they must be able to see, by its column."""
+    notices = [
+        Notice(
+            workspace_id=member.workspace_id,
+            membership=member,
+            event_id=event_id,
+            type=type,
+            request_id=news.request_id,
+            title=one_line(news.title),
+            text=one_line(news.text),
+            path=news.path,
+            **about,
+        )
+        for member in news.members
+    ]
+    if notices:
+        mailing.enclose(notices)
+        Notice.objects.bulk_create(notices, ignore_conflicts=True)
+        hints.send(hints.Audience.WEB, [topics.requests(notices[0].workspace_id)])

@@ -12,7 +12,8 @@ class Notice(WorkspaceRow):
     membership = models.ForeignKey(Membership, models.CASCADE, related_name="+", db_index=False)
     event_id = models.UUIDField()
     type = models.TextField()
-    case_id = models.UUIDField()
+    # Whoever may no longer see the case no longer sees the notice.
+    case_id = models.UUIDField(null=True)
     request_id = models.UUIDField(null=True)
     # Each is one line of plain text.
     title = models.TextField()
@@ -28,6 +29,7 @@ class Notice(WorkspaceRow):
             models.Index(fields=["membership", "id"], name="notice_list"),
             models.Index(fields=["membership"], name="notice_unread", condition=Q(read_at=None)),
             models.Index(fields=["membership"], name="notice_to_mail", condition=Q(to_mail=True)),
+            models.Index(fields=["read_at"], name="notice_read", condition=Q(read_at__isnull=False)),
         ]
 
 
