@@ -5,11 +5,14 @@ import pytest
 from django.db import connection, transaction
 from django.test.utils import CaptureQueriesContext
 
+from agents.engine.producing import start_producer
+from agents.models import Agent
 from casework.notices.webhooks import duties
 from casework.notices.webhooks.models import Delivery
 from casework.notices.webhooks.pruning import prune
 from core.clock import Now
 from queues.models import Event
+from queues.new_cases import NewCase
 from tests.support.database import let_pass
 from tests.support.receiver import deliver, is_signed, log
 from tests.support.waiting import eventually, in_background
@@ -121,6 +124,26 @@ def test_a_restricted_parent_is_not_named(acme, erp):
 
     [event] = [body["data"]["event"] for body in erp.bodies]
     assert (event["detail"], event["run"]) == ({}, None)
+
+
+def test_a_producers_inputs_go_with_the_queue_that_it_fills(acme, erp, crm):
+    acme.apply("agents: {finder: {kind: worker, adds_to: [follow-ups]}}")
+    erp.subscribe(acme)
+    crm.subscribe(acme, "crm", queues=["follow-ups"])
+
+    def start(title):
+        start_producer(actor=acme.actor, agent=Agent.objects.get(slug="finder"), new=NewCase(title=title), source={})
+        deliver()
+
+    start("Open")
+    restrict(acme, "follow-ups")
+    start("Restricted")
+
+    assert [[body["data"]["input"]["title"] for body in each.bodies] for each in (erp, crm)] == [
+        ["Open"],
+        ["Open", "Restricted"],
+    ]
+    assert (erp.bodies[0]["type"], erp.bodies[0]["data"]["case"]) == ("input.received", None)
 
 
 @pytest.mark.parametrize(

@@ -1,3 +1,5 @@
+import re
+
 import pytest
 from django.apps import apps
 
@@ -20,7 +22,7 @@ def is_stored(text):
 
 
 def secret_on(page):
-    return next(word for word in words(page).split() if word.startswith("whsec_"))
+    return re.search('value="(whsec_[^"]+)"', page.text)[1]
 
 
 def test_the_secret_and_the_url_are_stored_nowhere_in_the_clear(acme, erp):
@@ -54,7 +56,7 @@ def test_both_secrets_sign_during_the_overlap(acme, erp):
     [
         ({"url": None}, "url", "required"),
         ({"url": "hooks.example/x"}, "url", "whole http"),
-        ({"url": "https://xn--/x"}, "url", "whole http"),
+        ({"url": "https://hooks.example:99999/"}, "url", "whole http"),
         ({"url": "https://a:b@hooks.example/"}, "url", "password"),
         ({"events": ["case.complete"]}, "events", '"case.completed"'),
         ({"events": ["case.created"], "kind": "slack"}, "events", "no event"),

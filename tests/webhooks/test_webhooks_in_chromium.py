@@ -16,7 +16,7 @@ def test_an_admin_adds_a_webhook_watches_it_fail_and_sends_everything_again(acme
         page.get_by_label("URL").fill(erp.url)
         page.get_by_label("case.created").check()
         page.get_by_role("button", name="Add webhook").click()
-        secret = page.locator(".webhook-secret").inner_text()
+        secret = page.get_by_label("Signing secret").input_value()
         page.get_by_role("link", name="I have copied it").click()
         expect_live(page)
 

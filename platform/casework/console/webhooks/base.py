@@ -17,8 +17,8 @@ class RevealingPage(Page):
     """Shows a new secret in the reply to the POST that made it, since a redirect would have to keep it somewhere."""
 
     webhook: Webhook
-    secret: str | None = None
+    revealed: str | None = None
 
     def post(self, request: HttpRequest) -> HttpResponse:
         response = super().post(request)
-        return render(request, "console/webhooks/secret.html", {"page": self}) if self.secret else response
+        return render(request, "console/webhooks/secret.html", {"page": self}) if self.revealed else response

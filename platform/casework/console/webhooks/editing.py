@@ -91,9 +91,9 @@ class EditorPage(RevealingPage):
         if typed.pop("seen", "") != fingerprint(self.saved):
             raise Conflict("Someone changed this webhook after you opened it. Reload the page to see how it is now.")
         spec = parse(WebhookSpec, typed | {"kind": self.kind})
-        self.webhook, _, self.secret = save_webhook(
+        self.webhook, _, self.revealed = save_webhook(
             actor=self.actor, slug=self.slug or slug, spec=spec, only_new=not self.slug
         )
-        if not self.secret:
+        if not self.revealed:
             messages.success(self.request, "Saved.")
         return self.url("webhook", self.webhook.slug)

@@ -107,7 +107,7 @@ class WebhookPage(RevealingPage):
         if form.cleaned_data["seen"] != fingerprint(self.webhook.sealed_secret):
             raise Conflict("The secret has been replaced since you opened this page. Open the webhook again.")
         rotation = parse(Rotation, {"overlap": form.cleaned_data["overlap"]})
-        self.secret = managing.rotate_secret(actor=self.actor, webhook=self.webhook, rotation=rotation)
+        self.revealed = managing.rotate_secret(actor=self.actor, webhook=self.webhook, rotation=rotation)
         return self.here
 
     def on_delete(self, form: AdminForm) -> str:

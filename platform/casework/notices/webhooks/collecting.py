@@ -28,7 +28,7 @@ def _size_of(field: str) -> Func:
     return Func(field, function="octet_length", output_field=IntegerField())
 
 
-def collect(webhook: Webhook, audience: Audience) -> bool:
+def collect(webhook: Webhook) -> bool:
     """Whether it found any events, wanted or not. The caller saves the webhook."""
     among = Event.objects.filter(workspace_id=webhook.workspace_id).only("position", "type", "at")
     after = feed.Cursor(webhook.feed_position, webhook.feed_case, webhook.feed_seq)
@@ -40,7 +40,8 @@ def collect(webhook: Webhook, audience: Audience) -> bool:
         cursor = feed.Cursor(cursor.position + 1)
     webhook.feed_position, webhook.feed_case, webhook.feed_seq = cursor
 
-    types = types_wanted(webhook)
+    # Only now, so that it knows the queue of every event that was read.
+    types, audience = types_wanted(webhook), Audience.behind(webhook)
     case_ids = {event.case_id for event in events if event.type in types}
     queues = dict(Case.objects.filter(id__in=case_ids).values_list("id", "queue_id"))
     contents = CaseContent.objects.filter(case_id__in=case_ids if webhook.include_data else ())

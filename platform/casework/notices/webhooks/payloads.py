@@ -8,7 +8,7 @@ from django.db.models import BooleanField
 from django.db.models.expressions import RawSQL
 
 from agents.describing import as_seen_by, describe_event
-from agents.setups import queue_slug
+from agents.setups import agent_slug, queue_slug
 from casework.notices.webhooks.audience import Audience
 from casework.notices.webhooks.models import Delivery, Webhook
 from casework.public_url import public_url
@@ -42,8 +42,12 @@ def payloads(webhook: Webhook, deliveries: Sequence[Delivery], audience: Audienc
     made = {}
     for delivery in deliveries:
         if (event := events.get(delivery.id)) and (content := contents.get(event.case_id)):
-            case = {"id": event.case_id, "queue": queue_slug(delivery.queue_id), "url": f"{cases_url}/{event.case_id}/"}
-            data = {"case": case | content, "event": describe_event(event)}
+            data: JsonObject = {"case": None, "input": None, "event": describe_event(event)}
+            if delivery.queue_id in audience.producers:
+                data["input"] = {"id": event.case_id, "agent": agent_slug(delivery.queue_id)} | content
+            else:
+                url = f"{cases_url}/{event.case_id}/"
+                data["case"] = {"id": event.case_id, "queue": queue_slug(delivery.queue_id), "url": url} | content
             made[delivery.id] = _envelope(webhook, event.id, event.type, event.at, data)
     return made
 

@@ -64,9 +64,10 @@ def begin(webhook_id: UUID) -> Turn | None:
     ready = _ready().select_related("workspace").select_for_update(of=["self"], skip_locked=True)
     if (webhook := ready.filter(id=webhook_id).first()) is None:
         return None
-    now, audience = clock.now(), Audience.behind(webhook)
-    resting = webhook.quiet_until is not None and webhook.quiet_until > now
-    turn = Turn(webhook, now, collect(webhook, audience), *(([], []) if resting else pack(webhook, audience, now)))
+    now = clock.now()
+    turn = Turn(webhook, now, collect(webhook), [], [])
+    if webhook.quiet_until is None or webhook.quiet_until <= now:
+        turn.parcels, turn.skipped = pack(webhook, Audience.behind(webhook), now)
     webhook.turn, webhook.turn_at = new_id(), now
     # Whatever was collected stays due if this process dies.
     webhook.due_at = now
