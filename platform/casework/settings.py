@@ -81,7 +81,7 @@ _database["OPTIONS"] = {
 DATABASES = {"default": _database}
 
 INSTALLED_APPS = [
-    *(app for app in operating.APPS if app != "django.contrib.messages"),
+    *operating.APPS,
     "django.contrib.auth",
     "django.contrib.contenttypes",
     "django.contrib.humanize",

@@ -5,7 +5,6 @@ from allauth.mfa.models import Authenticator
 from cryptography.fernet import Fernet
 from django.contrib.sessions.models import Session
 
-from casework.console.accounts.two_factor import reset_two_factor
 from tests.support.accounts import (
     NEW_PASSWORD,
     OTHER_PASSWORD,
@@ -140,8 +139,8 @@ def test_the_requirement_tells_outsiders_nothing_and_leaves_keys_working(acme, o
     assert acme.get("/workspace")["slug"] == "acme"
 
 
-def test_the_operator_resets_it(person):
+def test_the_operator_resets_it(person, processes):
     give_two_factor(person)
-    reset_two_factor(user=person)
+    assert "is off" in processes.run("reset-two-factor", person.email).stdout
     assert is_signed_in(try_password(person.email)[0])
     assert AuditEntry.objects.get(action="member.two_factor_reset").actor == "The operator"
