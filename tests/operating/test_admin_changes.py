@@ -43,10 +43,11 @@ def test_a_refused_workspace_keeps_what_was_typed(acme, admin, slug, status, sai
 def test_quotas_are_set_shown_against_use_and_enforced(desk, admin):
     desk.add_many(3)
     desk.settle(desk.start())
-    act(admin, desk.workspace, "quotas", max_queues=2, max_members=0, max_open_cases=1000)
+    act(admin, desk.workspace, "quotas", max_queues=2, max_members=0, max_open_cases=2)
 
-    assert "acme Active 1 of 0 2 of 2 2 2 of 1,000" in words(admin.get("/admin/workspaces/workspace/"))
+    assert "acme Active 1 of 0 2 of 2 2 2 of 2" in words(admin.get("/admin/workspaces/workspace/"))
     assert desk.apply("queues: {more: {}}", status=403)["code"] == "quota_reached"
+    assert desk.http.post("/queues/tickets/cases", json={"title": "One more"}).json()["code"] == "backlog_full"
     entry = AuditEntry.objects.get(actor=OPERATOR)
     assert (entry.before["max_queues"], entry.after["max_queues"]) == (None, 2)
 
