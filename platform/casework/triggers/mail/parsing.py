@@ -173,7 +173,7 @@ class _Body:
                 ((name or "attachment") + ("" if typed else mimetypes.guess_extension(kind) or ""), content)
             )
             return
-        text = _decode(content[:HTML_CHARS], part.get_content_charset()).replace("\r\n", "\n")
+        text = re.sub("\r\n?", "\n", _decode(content[:HTML_CHARS], part.get_content_charset()))
         self.cut |= len(content) > HTML_CHARS
         if kind == "text/html":
             text = text_of_html(text)
