@@ -44,7 +44,7 @@ def test_a_title_gaps_and_a_total_are_handled_as_in_a_csv_file():
 
 def test_several_sheets_get_a_question_but_empty_and_hidden_ones_do_not():
     other = [["name"], ["Lee"]]
-    assert read(workbook(["ref"], ["A1"], Empty=[], Hidden=other), "title") == ["A1"]
+    assert read(workbook(["ref"], ["A1"], Empty=[], Notes=other, Remark=[["Checked"]], Hidden=other), "title") == ["A1"]
     two = workbook(["ref"], ["A1"], People=other)
     assert refusal(two) == 'sheet: Which sheet holds the cases? Choose from "Cases", "People".'
     assert read(two, "title", sheet="people") == ["Lee"]

@@ -4,7 +4,7 @@ import re
 from datetime import UTC, date, datetime, time
 from zoneinfo import ZoneInfo
 
-from casework.intake.rows import BadRow
+from casework.intake.rows import BadRow, narrow
 
 # Two-digit years below it are in this century, as in Excel.
 PIVOT_YEAR = 50
@@ -58,7 +58,7 @@ def _clock(written: str, half: str | None, zone: str | None) -> time:
 
 def read_moment(text: str, date_order: str) -> datetime | None:
     """With no zone unless the text has one."""
-    text = " ".join(text[:100].split())
+    text = " ".join(narrow(text[:100]).split())
     if not (match := next(filter(None, (form.fullmatch(text) for form in _FORMS)), None)):
         return None
     parts = match.groupdict()

@@ -25,7 +25,9 @@ _KEEP = 'If it is a case, import it with footers set to "keep".'
 class Footers:
     """Shown each row under the header in order, and told of blank ones by `after_gap`."""
 
-    def __init__(self, width: int) -> None:
+    def __init__(self, width: int, *, from_the_top: bool) -> None:
+        # No total comes before the first case, unless the file is what an import rejected.
+        self.from_the_top = from_the_top
         self.width = width
         # The fewest filled cells in any case so far.
         self.fewest = width
@@ -46,7 +48,7 @@ class Footers:
 
     def _is_total(self, filled: list[str]) -> bool:
         sparse = len(filled) < self.width
-        if not (sparse or self.cases) or len(filled[0]) > 200:
+        if not (sparse or self.cases or not self.from_the_top) or len(filled[0]) > 200:
             return False
         label = fold(filled[0])
         if not (_TOTAL.fullmatch(label) or (len(filled) < self.fewest and _NAMED_TOTAL.fullmatch(label))):

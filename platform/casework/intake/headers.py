@@ -27,9 +27,9 @@ def expected_names(options: ImportOptions, fields: list[str]) -> set[str]:
 def sample(rows: Iterable[Row]) -> Iterator[Row]:
     """The first rows that are not blank."""
     chars = 0
-    for row in itertools.islice((row for row in rows if row.span), SAMPLE_ROWS):
+    for number, row in enumerate(itertools.islice((row for row in rows if row.span), SAMPLE_ROWS), 1):
         yield row
-        if (chars := chars + len(row.cells) + sum(map(len, row.cells))) > SAMPLE_CHARS:
+        if (chars := chars + len(row.cells) + sum(map(len, row.cells))) > SAMPLE_CHARS and number > 1:
             return
 
 

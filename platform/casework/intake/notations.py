@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from casework.intake.dates import read_moment
 from casework.intake.numbers import read_number
-from casework.intake.rows import quoted
+from casework.intake.rows import narrow, quoted
 from core.errors import Invalid
 
 
@@ -37,7 +37,7 @@ class Evidence:
         self.either: tuple[int, str] | None = None
 
     def see(self, line: int, cell: str) -> None:
-        if not self.notation.telling.match(cell):
+        if not self.notation.telling.match(cell := narrow(cell)):
             return
         ways = self.notation.ways
         first, second = self.notation.read(cell, ways[0]), self.notation.read(cell, ways[1])
@@ -64,8 +64,6 @@ class Evidence:
         raise self._question(f"has {quoted(cell)} on line {line:,}, which could be {shown}.")
 
     def _question(self, doubt: str) -> Invalid:
-        option, (first, second) = self.notation.option, self.notation.ways
-        message = (
-            f"The column {quoted(self.column)} {doubt} Choose the {option.replace('_', ' ')}: {first} or {second}."
-        )
+        option = self.notation.option
+        message = f"The column {quoted(self.column)} {doubt} Choose the {option.replace('_', ' ')}."
         return Invalid.field(option, message, code=f"unclear_{option}")

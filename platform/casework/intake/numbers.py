@@ -2,7 +2,7 @@
 
 import re
 
-from casework.intake.rows import fold
+from casework.intake.rows import fold, narrow
 from core.jsontext import Number
 
 _YES = "true yes y 1 x on ✓ ja j wahr oui vrai sí si sim verdadero vero waar tak ano"
@@ -27,9 +27,9 @@ def read_boolean(text: str) -> bool | None:
 
 def read_number(text: str, decimal_mark: str) -> Number | None:
     """With the digits as written: 1.234,50 is 1234.50."""
-    if len(text) > 100:
+    if len(text := narrow(text).strip()) > 100:
         return None
-    sign, text = _unsigned(text.strip()) if not text[:1].isdigit() or not text[-1:].isdigit() else ("", text)
+    sign, text = ("", text) if text[:1].isdigit() and text[-1:].isdigit() else _unsigned(text)
     if not (match := _GRAMMARS[decimal_mark].fullmatch(text)):
         return None
     whole, decimals, exponent = match.groups("")

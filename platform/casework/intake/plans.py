@@ -141,6 +141,8 @@ def _read(value: Any, target: Target, zone: str, *, is_cell: bool) -> Any:
             return value
         case "boolean":
             typed = read_boolean(text)
+        case "number" | "integer" if not (is_cell or isinstance(value, str)):
+            return value
         case "number" | "integer":
             typed = read_number(value, target.way) if isinstance(value, str) else Number(text)
             if typed is not None and target.type == "integer":

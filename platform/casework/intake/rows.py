@@ -14,6 +14,8 @@ DEFAULT_TITLE = "title"
 # What a download of rejected rows adds to each, and an upload takes off again.
 REJECTED_LINE, REJECTED_REASON, REJECTED_TEXT = "rejected_line", "rejected_reason", "rejected_text"
 
+_NARROW = {wide: wide - 0xFEE0 for wide in range(0xFF01, 0xFF5F)}
+
 
 class Row(NamedTuple):
     """A row of a CSV file or a sheet."""
@@ -54,6 +56,11 @@ class BadRow(Exception):
 
 def fold(name: str) -> str:
     return unicodedata.normalize("NFC", " ".join(name.split())).casefold()
+
+
+def narrow(text: str) -> str:
+    """East Asian keyboards type digits and signs in a wide form."""
+    return text if text.isascii() else text.translate(_NARROW)
 
 
 def quoted(text: str, most: int = 60) -> str:

@@ -29,6 +29,8 @@ _OTHER_FORMATS = {
     "XML or a web page": re.compile(rb"(?:\xef\xbb\xbf)?\s*<(?:\?xml|!doctype|html|table)", re.IGNORECASE),
 }
 _JSON = re.compile(r'\s*(?:\[\s*[\[\]{"]|\{\s*["}])')
+_REMARKS = re.compile(r"read ?me|notes?|info|about|instructions|hinweise?|anleitung", re.IGNORECASE)
+_PREAMBLE = re.compile(r"(?:(?:```|//|/\*|#)[^\n]*\n\s*)++")
 
 
 def check_file(file: IO[bytes]) -> None:
@@ -42,6 +44,10 @@ def check_file(file: IO[bytes]) -> None:
         if pattern.match(start):
             message = f'This is {name}. Save the table as XLSX with no password, or as "CSV UTF-8".'
             raise Invalid.field("file", message, code="unsupported_format")
+
+
+def _is_table(sheet: str, widths: list[int]) -> bool:
+    return len(widths) > 1 and not (max(widths) == 1 and _REMARKS.fullmatch(sheet))
 
 
 @dataclass
@@ -76,6 +82,9 @@ class Source:
     def _text_format(self, text: IO[str]) -> FileFormat:
         text.seek(0)
         start, name = text.read(10_000).lstrip(), self.name.lower()
+        if (preamble := _PREAMBLE.match(start)) and _JSON.match(start, preamble.end()):
+            message = f"This is JSON under {quoted(start.splitlines()[0])}. Remove any comments and code fences."
+            raise Invalid.field("file", message, code="malformed_json")
         if not _JSON.match(start) and not (name.endswith((".json", ".jsonl", ".ndjson")) and start[:1] in "[{"):
             return "csv"
         if start[:1] == "[":
@@ -91,10 +100,12 @@ class Source:
         return self._table(layout.header, layout.rows(text))
 
     def _workbook(self, book: Workbook) -> Iterator[Record]:
-        self.sheets = [name for name in book.sheets if any(row.span for row in book.rows(name))]
+        filled = {name: [row.span for row in sample(book.rows(name))] for name in book.sheets}
+        self.sheets = [name for name, rows in filled.items() if rows]
         if not self.sheets:
             raise Invalid.field("file", "The workbook is empty, or its sheets are hidden.")
-        self.sheet = sheet = self._choose_sheet(self.sheets if len(self.sheets) == 1 else [], "sheet")
+        tables = [name for name, rows in filled.items() if _is_table(name, rows)] or self.sheets
+        self.sheet = sheet = self._choose_sheet(tables if len(tables) == 1 else [], "sheet")
         first = self.options.header_line
         rows = list(sample(row for row in book.rows(sheet) if row.line >= (first or 1)))
         header = find_header(rows, first, expected_names(self.options, self.field_names))

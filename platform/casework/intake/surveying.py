@@ -31,6 +31,7 @@ class Survey:
         self.fields = fields_of(schema)
         self.source = Source(file, name, options, [each for field in self.fields for each in (field.name, field.title)])
         self.rows = self.surplus = 0
+        self.first_fault = ""
         self.whole: bool | None = None
         # The data's columns so far, each with the field that it fills.
         self.columns: dict[str, Field | None] = {}
@@ -51,7 +52,9 @@ class Survey:
             if self.rows > limits.IMPORT_ROWS:
                 raise too_large(f"{limits.IMPORT_ROWS:,} rows")
             self.surplus = max(self.surplus, len(record.surplus))
-            if not record.fault:
+            if record.fault:
+                self.first_fault = self.first_fault or f"Line {record.line:,}: {record.fault}"
+            else:
                 with suppress(BadRow):
                     self._see(record)
             yield record
@@ -91,7 +94,7 @@ class Survey:
             raise Invalid.field("file", message)
         if not self.choices:
             message = 'The file holds no valid object with fields. It needs one for each case, as in [{"title": "A"}].'
-            raise Invalid.field("file", message, code="malformed_json")
+            raise Invalid.field("file", f"{message} {self.first_fault}".strip(), code="malformed_json")
         self._require_fields()
         return Plan(
             format=source.format,

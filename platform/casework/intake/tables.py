@@ -27,7 +27,8 @@ class Table:
             raise self._refusal("names no columns.")
         if self.width > limits.IMPORT_COLUMNS:
             raise self._refusal(f"has {self.width:,} columns. Keep at most {limits.IMPORT_COLUMNS:,}.")
-        self.footers = None if keep_footers or TYPES_COLUMN in names else Footers(len(self.places))
+        footers = Footers(len(self.places), from_the_top=REJECTED_LINE not in names)
+        self.footers = None if keep_footers or TYPES_COLUMN in names else footers
 
     def _refusal(self, fault: str) -> Invalid:
         return Invalid.field("file", f"The header on line {self.header.line:,} {fault}", code="bad_header")

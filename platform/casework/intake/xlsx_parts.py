@@ -20,6 +20,7 @@ from core.text import storable
 UNPACKED_BYTES = 500 * limits.MEGABYTE
 # Of one row, or whatever else must be held whole.
 PIECE_BYTES = 8 * limits.MEGABYTE
+TEXTS = 10_000_000
 BLOCK = 64 * 1024
 
 # What a damaged archive, or nonsense in its XML, raises.
@@ -101,6 +102,8 @@ class SharedStrings:
         self.ends = array("I", [0])
         for item in items:
             self.ends.append(self.ends[-1] + scratch.write(text_of(item).encode()))
+            if len(self.ends) > TEXTS:
+                raise too_large(f"{TEXTS:,} different texts")
         scratch.flush()
 
     def __getitem__(self, number: int) -> str:

@@ -16,7 +16,7 @@ from core import limits
 
 SHEETS = 500
 # Each row is laid out as far as its last filled cell.
-CELLS = 50_000_000
+CELLS = 25_000_000
 _GENERAL = Style()
 
 
@@ -29,6 +29,7 @@ def _place(letters: str) -> int:
 
 class Workbook:
     def __init__(self, file: IO[bytes], scratch: IO[bytes]) -> None:
+        self.cells_read = 0
         try:
             self.archive = xlsx_parts.open_archive(file)
             self._read_index(scratch)
@@ -68,7 +69,7 @@ class Workbook:
 
     def rows(self, sheet: str) -> Iterator[Row]:
         """With one blank row for each gap."""
-        line = cells = 0
+        line = 0
         try:
             for element in children(self.archive, self.sheets[sheet], "*/{*}sheetData"):
                 previous, line = line, int(element.get("r", line + 1))
@@ -77,7 +78,8 @@ class Workbook:
                 if line > previous + 1:
                     yield Row(previous + 1, [])
                 row = self._row(line, element)
-                if (cells := cells + len(row.cells)) > CELLS:
+                self.cells_read += max(len(row.cells), len(element), 1)
+                if self.cells_read > CELLS:
                     raise too_large(f"{CELLS:,} cells")
                 yield row
         except DAMAGE:
