@@ -14,7 +14,7 @@ from queues.models import CaseSignal, Queue
 from tests.support.database import let_pass
 from tests.support.imap_server import ImapServer, mail
 from tests.support.waiting import eventually
-from tests.triggers.helpers import EMAIL, PROCESS, cases, check_mail, codes, history, inputs, put
+from tests.triggers.helpers import EMAIL, PROCESS, cases, check_mail, codes, history, inputs, put, set_clock
 from workspaces.models import Workspace
 
 LAST_MONTH = datetime.now(UTC) - timedelta(days=30)
@@ -72,6 +72,16 @@ def test_a_mailbox_that_is_out_of_reach_at_first_still_starts_from_then(acme, im
     check_mail()
     assert titles(acme) == ["New", "Moved here by a person"]
     assert codes(acme) == ["unreachable", "added", "added"]
+
+
+def test_checks_that_keep_failing_slow_down_and_someone_is_told_once(acme, imap):
+    set_clock("2030-01-01T09:00:00Z")
+    put(acme, EMAIL | {"folder": "Gone"})
+    for _ in range(progress.FAILURES_BEFORE_ALERT + 1):
+        check_mail("5m")
+    let_pass("4m")
+    assert polling.start_due_checks() == []
+    assert [each["title"] for each in acme.get("/notices")["results"]] == ["A mailbox cannot be read: source"]
 
 
 def test_a_filter_and_a_mapping_start_a_producer_from_another_folder(acme, imap):

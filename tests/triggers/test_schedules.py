@@ -165,6 +165,7 @@ def test_a_tick_that_is_refused_is_shown_and_holds_up_no_other(acme):
     fire_schedules()
     assert 'run.title: `tick.week`: There is no field "week"' in history(acme)[0]["detail"]
     assert codes(acme, "other") == ["started"]
+    assert [each["type"] for each in acme.get("/notices")["results"]] == ["trigger.refused"]
 
 
 def test_the_history_is_bounded(acme):

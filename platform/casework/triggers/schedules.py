@@ -11,6 +11,7 @@ from django.db.models import QuerySet
 from agents.engine.producing import producer_is_busy
 from agents.models import Agent
 from casework.triggers.acting import Result, act, scope_of
+from casework.triggers.alerting import alert
 from casework.triggers.models import Outcome, Trigger
 from casework.triggers.specs import Schedule
 from casework.triggers.starting import check_producer
@@ -73,6 +74,8 @@ def _fire(trigger_id: UUID) -> None:
         logger.exception("The schedule %s broke", trigger.id)
         result = Result(Outcome.REFUSED, "internal_error", "Casework hit an error of its own. It is in the log.")
     result.record(trigger)
+    if result.outcome == Outcome.REFUSED:
+        alert(trigger, "trigger.refused", result.detail)
     Trigger.objects.filter(id=trigger.id).update(next_at=next(spec.ticks(now), None))
 
 

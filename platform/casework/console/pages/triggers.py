@@ -92,6 +92,7 @@ class TriggerPage(Page):
         "secret": SecretForm,
         "remove": RemoveForm,
     }
+    size = history.KEPT_ENTRIES
     revealed: str | None = None
 
     def load(self) -> None:
@@ -111,7 +112,7 @@ class TriggerPage(Page):
     @cached_property
     def _history(self) -> list[JsonObject]:
         entries = history.entries_of(self.actor, self.trigger).exclude(outcome=Outcome.SET_ASIDE)
-        return list(map(describe_entry, entries[: history.KEPT_ENTRIES]))
+        return list(map(describe_entry, entries[: self.size]))
 
     @cached_property
     def set_aside(self) -> list[Firing]:

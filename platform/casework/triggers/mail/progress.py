@@ -9,6 +9,7 @@ from django.db.models import QuerySet
 
 from casework.triggers import history
 from casework.triggers.acting import Result
+from casework.triggers.alerting import alert
 from casework.triggers.mail.parsing import Mail
 from casework.triggers.mail.taking import take
 from casework.triggers.models import Firing, MailCursor, Outcome, Trigger
@@ -21,6 +22,7 @@ logger = logging.getLogger(__name__)
 # How far back a renumbered folder is read again, for mail that was on its way while the server moved.
 OVERLAP = timedelta(days=1)
 LONGEST_BACK_OFF = timedelta(minutes=5)
+FAILURES_BEFORE_ALERT = 5
 WAITING_STATUSES = (429, 503)
 TOO_OLD = Result(Outcome.SKIPPED, "old", "The server shows it as new, but it is dated before this trigger began.")
 
@@ -112,6 +114,7 @@ def finish_message(seen: MailCursor, uid: int, title: str, read: Mail | Result) 
     result = read if isinstance(read, Result) else _try(cursor, uid, read)
     if result.outcome == Outcome.SET_ASIDE:
         history.record(trigger, result.outcome, result.code, result.detail, title=title, uid=uid)
+        alert(trigger, "trigger.set_aside", "Nothing was made of it. The trigger's page says why.")
     elif result.code != "redelivery" or uid > cursor.found_until:
         result.record(trigger, "" if result is TOO_OLD else title)
     cursor.last_uid, cursor.begun_uid = max(cursor.last_uid, uid), None
@@ -129,6 +132,8 @@ def finish_check(trigger: Trigger, interval: timedelta, *, began: datetime | Non
     if trouble and trouble != cursor.trouble:
         history.record(trigger, Outcome.REFUSED, "waiting" if waits else "unreachable", trouble)
     cursor.failures = cursor.failures + 1 if trouble and not waits else 0
+    if cursor.failures >= FAILURES_BEFORE_ALERT:
+        alert(trigger, "trigger.unreachable", trouble)
     cursor.checked_at, cursor.trouble, cursor.caught_up_at = clock.now(), trouble, began or cursor.caught_up_at
     cursor.begun_uid = None if waits else cursor.begun_uid
     cursor.save()
