@@ -2,7 +2,7 @@
 
 from typing import Annotated
 
-from django.db.models import QuerySet
+from django.db.models import F, QuerySet
 from pydantic import Field
 
 from agents.describing import as_seen_by
@@ -10,7 +10,7 @@ from casework.console.page import Page
 from core.jsontext import JsonObject
 from core.validation import Input
 from queues.data import merge
-from queues.models import CaseContent, Event
+from queues.models import Case, CaseContent, Event
 from queues.vocabulary import EventType
 
 LISTED = 12
@@ -24,12 +24,14 @@ class Stretch(Input):
 
 def timeline_entries(page: Page, events: QuerySet[Event]) -> list[JsonObject]:
     """`events` are of one case."""
-    entries, received = [], None
-    for event in as_seen_by(page.actor, events):
+    entries, received, seen = [], None, as_seen_by(page.actor, events)
+    of_input = bool(seen) and Case.objects.filter(id=seen[0].case_id, queue_id=F("agent_id")).exists()
+    for event in seen:
         detail = event.detail
         entry = {
             "event": event,
             "detail": detail,
+            "noun": "input" if of_input else "case",
             "templates": [f"console/events/{event.type}.html", "console/events/other.html"],
             "agent": page.agents_by_id.get(event.agent_id),
             "url": page.url("event-detail", event.case_id, event.seq),

@@ -4,7 +4,7 @@ from dataclasses import replace
 
 from agents.checking import ONLY_FOR
 from agents.specs import DEFAULT_CONCURRENCY, DEFAULT_LEASE, DEFAULT_MAX_STEPS, DEFAULT_MAX_TIME, AgentSpec, Kind
-from casework.console.editor.controls import Choice, Control, Group, Option, Rows, Text, Ticks
+from casework.console.editor.controls import Choice, Control, Flag, Group, Option, Rows, Text, Ticks
 from casework.console.editor.nodes import Node
 from casework.console.editor.rule_controls import RULE
 from casework.console.editor.tool_controls import GRANT, policy, read_policy
@@ -48,6 +48,29 @@ FIELDS: dict[str, Control] = {
     "retries": Text("Retries if lost", placeholder="0", whole_number=True, look="short"),
     "max_steps": Text("Steps per run", placeholder=str(DEFAULT_MAX_STEPS), whole_number=True, look="short"),
     "max_time": Text("Time per run", placeholder=durations.spell(DEFAULT_MAX_TIME), look="short"),
+    "rate_limit": Group(
+        fields=lambda: {
+            "runs": Text(
+                "Start at most", "Runs. Further cases wait.", placeholder="Any number", whole_number=True, look="short"
+            ),
+            "per": Text("Within any", "Such as 1s, 1m or 1h.", placeholder="1m", look="short"),
+        }
+    ),
+    "working_hours_only": Flag("Start runs only in the workspace’s working hours"),
+    "max_cases_per_run": Text(
+        "New cases per run",
+        "The rest are left over, and reported.",
+        placeholder="Any number",
+        whole_number=True,
+        look="short",
+    ),
+    "ask_if_more_than": Text(
+        "Ask if more than",
+        "New cases. None starts until the run ends.",
+        placeholder="Never ask",
+        whole_number=True,
+        look="short",
+    ),
 }
 AGENT = Group(
     fields=lambda: {
@@ -63,7 +86,13 @@ SECTIONS = (
     ("Assignments", "Where its cases come from, and where they may go.", ("consumes", "adds_to", "hands_over_to")),
     ("Tools", "It may call these and no others. If no approver is named, any operator may decide.", ("tools",)),
     ("Rules", "The first that matches ends the run. In a value, {{ }} holds an expression.", ("rules",)),
-    ("Questions", "Who is asked. If nobody is named, any operator may answer.", ("asks",)),
+    ("Adding cases", "Guards against a run that adds too many.", ("max_cases_per_run", "ask_if_more_than")),
+    (
+        "Questions",
+        "Who gets its questions and is asked about many cases. If nobody is named, any operator may answer.",
+        ("asks",),
+    ),
+    ("Pace", "", ("rate_limit", "working_hours_only")),
     ("Limits", "", ("complete_when", "concurrency", "lease", "retries", "max_steps", "max_time")),
 )
 

@@ -13,6 +13,11 @@ REWORDINGS = (
     (r'A rules agent needs "rules"\. Add it\.', "Add at least one rule."),
     (r'Add it to "hands_over_to"', "Tick it under “Hands over to”"),
     (r'Add it to "adds_to"', "Tick it under “Adds to”"),
+    (r'Add one to "adds_to"', "Tick one under “Adds to”"),
+    (
+        r'asks only under "ask_if_more_than"\. Add that, or remove this',
+        "asks only about many cases. Fill in “Ask if more than”, or clear this",
+    ),
     (r'Add it to "tools"', "Grant it under “Tools”"),
     (r' Add it under "\w+"\.|, with PUT \S+(?=\.$)', ""),
 )

@@ -8,7 +8,14 @@ from core.jsontext import JsonObject
 
 ENDING_OPTIONS = tuple(map(Option, ENDINGS, ("Complete", "Fail", "Postpone", "Hand over")))
 WORD = Text("Name", look="bare", keep_blank=True)
+REVIEW = (Option("manual_review", "A flag for manual review"),)
 
+WAKE_ON = Group(
+    fields=lambda: {
+        "signals": Rows("Or until one of these signals", noun="signal", row=WORD),
+        "children": Flag("Or until the cases that it added have closed"),
+    }
+)
 CALL = Group(
     fields=lambda: {
         "tool": Choice("Call", options="tools", blank="No tool"),
@@ -24,7 +31,7 @@ ADDITION = Group(
         "for_each": Text("One for each of", "A list. The other fields see each item as row.", look="code"),
         "key": Text("Key", look="short"),
         "priority": Text("Priority", placeholder="low, normal or high", look="short"),
-        "due_at": Text("Due", look="short"),
+        "due_at": Text("Due", placeholder="2wd", look="short"),
         "data": data_rows("Data"),
         "labels": Rows("Labels", noun="label", row=WORD),
         "attachments": Flag("Give it this case's attachments"),
@@ -50,8 +57,15 @@ RULE = Group(
         "add": Rows("Add cases", noun="case", row=ADDITION, look="cards"),
         "ending": Choice("Then", options=ENDING_OPTIONS, look="short"),
         "complete": _ending("complete"),
-        "fail": _ending("fail", reason=Text("Reason")),
-        "postpone": _ending("postpone", until=Text("Until", placeholder="3d", look="short"), reason=Text("Reason")),
+        "fail": _ending(
+            "fail", reason=Text("Reason"), cause=Choice("As", options=REVIEW, blank="A failure", look="short")
+        ),
+        "postpone": _ending(
+            "postpone",
+            until=Text("Until", "3wd is three working days.", placeholder="3d", look="short"),
+            wake_on=WAKE_ON,
+            reason=Text("Reason"),
+        ),
         "handover": _ending("handover", to=Choice("To", options="targets", blank="Choose an agent", look="short")),
     },
     show=_show,

@@ -6,6 +6,7 @@ from django import forms
 from django.contrib import messages
 from django.db.models import QuerySet
 
+from agents.inputs import failed_inputs, failed_inputs_for
 from agents.models import Agent, Request
 from agents.people import may_take
 from agents.requests.audience import inbox
@@ -22,6 +23,8 @@ from queues.models import CaseContent
 from workspaces.members import describe_member, set_absence
 from workspaces.models import Membership
 from workspaces.roles import ANSWERING_ROLES, Permission
+
+FAILED_RUNS_SHOWN = 10
 
 
 class Listing(Input):
@@ -52,6 +55,7 @@ class InboxPage(Page):
         row = "notice" if self.listing.tab == "notices" else "request"
         return {
             "waiting": Block("console/inbox/count.html"),
+            "failed": Block("console/inbox/failed.html"),
             "tabs": Block("console/inbox/tabs.html"),
             "rows": Rows(f"console/inbox/{row}.html", *self.rows),
             "pager": Block("console/inbox/pager.html"),
@@ -66,7 +70,7 @@ class InboxPage(Page):
         unread = notices_of(self.actor).filter(read_at=None).count()
         return [
             ("mine", "For you", self.waiting),
-            ("all", "All open", self._open.count()),
+            ("all", "All open", self._open.count() + failed_inputs(self.actor).count()),
             ("notices", "Notices", unread),
         ]
 
@@ -101,6 +105,20 @@ class InboxPage(Page):
         contents = self.actor.visible(CaseContent).filter(case_id__in=[row["case_id"] for row in rows])
         titles = dict(contents.values_list("case_id", "title"))
         return [row | {"title": clip(row["title"], 200), "case": titles.get(row["case_id"], "")} for row in rows]
+
+    @cached_property
+    def failed_runs(self) -> JsonObject:
+        """Producer runs that wait to be run again or dismissed, oldest first."""
+        if self.listing.tab == "notices" or self.listing.after:
+            return {}
+        found = (failed_inputs_for if self.listing.tab == "mine" else failed_inputs)(self.actor).order_by("id")
+        rows = list(
+            found.values("id", "agent_id", "content__title", "reason", "cause", "closed_at")[:FAILED_RUNS_SHOWN]
+        )
+        return {
+            "rows": [{**row, "agent": self.agents_by_id.get(row["agent_id"])} for row in rows],
+            "unlisted": found.count() - len(rows) if len(rows) == FAILED_RUNS_SHOWN else 0,
+        }
 
     @cached_property
     def workable(self) -> list[Agent]:

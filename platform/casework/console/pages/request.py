@@ -11,6 +11,7 @@ from agents.models import Decision, Request
 from agents.requests.answering import Answer, answer_request
 from agents.requests.audience import inbox, seat_for
 from casework.console.background import Background
+from casework.console.case_rows import case_rows
 from casework.console.editing import Editor
 from casework.console.forms import ActionForm, Text
 from casework.console.live.outdated import Outdated
@@ -19,11 +20,15 @@ from casework.console.page import Page
 from casework.notices.reading import mark_read, notices_of
 from core import limits
 from core.errors import Conflict, Forbidden, Problem
+from core.jsontext import JsonObject
 from core.text import clip
 from core.validation import parse
 from queues import topics
+from queues.models import Case
+from queues.vocabulary import Blocked
 from workspaces.roles import Permission
 
+WITHHELD_SHOWN = 15
 EDITED = "Someone edited this request after you opened it, so your approval was not given. Check it again."
 
 
@@ -111,6 +116,13 @@ class RequestPage(Page):
     @cached_property
     def editor(self) -> Editor:
         return Editor(self.asked.arguments, self.request.POST, self.asked.schema, self.asked.pinned)
+
+    @cached_property
+    def withheld(self) -> list[JsonObject]:
+        if self.asked.ending is None or self.asked.closed_at:
+            return []
+        cases = self.actor.visible(Case).filter(content__parent_id=self.asked.case_id, blocked=Blocked.RELEASE)
+        return case_rows(self, list(cases.order_by("id")[:WITHHELD_SHOWN]))
 
     @cached_property
     def neighbours(self) -> dict[str, Any]:
