@@ -16,6 +16,7 @@ from collections.abc import Callable
 from typing import Any
 
 import django
+from django.db import connection
 
 
 def receive(listener: socket.socket, arrivals: Any) -> None:
@@ -35,6 +36,14 @@ def receive(listener: socket.socket, arrivals: Any) -> None:
         await (await asyncio.start_server(answer, sock=listener)).serve_forever()
 
     asyncio.run(serve())
+
+
+def wait_for_stragglers() -> None:
+    from casework.notices.webhooks.duties import STRAGGLERS
+
+    for thread in threading.enumerate():
+        if thread.name == STRAGGLERS:
+            thread.join()
 
 
 def measure(url: str, arrivals: Any, events: int, workspaces: int) -> None:
@@ -60,22 +69,23 @@ def measure(url: str, arrivals: Any, events: int, workspaces: int) -> None:
 
         return add
 
-    def seconds_until(total: int) -> float:
-        began = time.monotonic()
+    def pass_until(total: int) -> None:
         while arrivals.value < total:
             duties.deliver()
-        return time.monotonic() - began
+            time.sleep(0.01)
+        connection.close()
 
     def settle() -> None:
-        while turns.ready_webhooks() or any(each.name == duties.STRAGGLERS for each in threading.enumerate()):
+        while turns.ready_webhooks():
             duties.deliver()
-            time.sleep(0.05)
+            wait_for_stragglers()
 
     add = tenant("healthy", "/count")
     add(events)
-    cpu = time.process_time()
-    seconds = seconds_until(events)
-    cpu = time.process_time() - cpu
+    cpu, seconds = time.process_time(), time.monotonic()
+    settle()
+    cpu, seconds = time.process_time() - cpu, time.monotonic() - seconds
+    assert arrivals.value == events
     print(f"{events:,} deliveries: {events / cpu:,.0f} per second of CPU, {events / seconds:,.0f} per second")
 
     for number in range(workspaces):
@@ -86,14 +96,14 @@ def measure(url: str, arrivals: Any, events: int, workspaces: int) -> None:
         began = time.monotonic()
         duties.deliver()
         passes.append(time.monotonic() - began)
-    print(f"An idle pass with {workspaces:,} workspaces, each with a webhook: {statistics.median(passes) * 1000:.1f} ms")
+    print(f"An idle pass over {workspaces:,} workspaces with a webhook each: {statistics.median(passes) * 1e3:.1f} ms")
 
     tenant("troubled", "/", *["/hang"] * 5)(events)
     delays = []
     for _ in range(5):
         total = arrivals.value + 1
         add(1)
-        passing = threading.Thread(target=seconds_until, args=[total])
+        passing = threading.Thread(target=pass_until, args=[total])
         began = time.monotonic()
         passing.start()
         while arrivals.value < total:
@@ -123,9 +133,7 @@ def main() -> None:
             startup.migrate()
             measure(f"http://127.0.0.1:{listener.getsockname()[1]}", arrivals, options.events, options.workspaces)
             receiver.kill()
-            for thread in threading.enumerate():
-                if not thread.daemon and thread is not threading.current_thread() and "straggler" in thread.name:
-                    thread.join()
+            wait_for_stragglers()
 
 
 if __name__ == "__main__":

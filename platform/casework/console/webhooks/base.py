@@ -1,16 +1,10 @@
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import render
 
-from casework.console.forms import ActionForm
 from casework.console.page import Page
 from casework.notices.webhooks.models import Webhook
-from workspaces.roles import Permission
 
 ICONS = {Webhook.Kind.SIGNED.value: "http", Webhook.Kind.SLACK.value: "people", Webhook.Kind.TEAMS.value: "people"}
-
-
-class AdminForm(ActionForm):
-    permission = Permission.ADMINISTER
 
 
 class RevealingPage(Page):

@@ -8,7 +8,8 @@ from pydantic import Field
 
 from casework.console.forms import ActionForm, fingerprint
 from casework.console.page import Page
-from casework.console.webhooks.base import ICONS, AdminForm, RevealingPage
+from casework.console.settings.base import AdminForm, Ticks
+from casework.console.webhooks.base import ICONS, RevealingPage
 from casework.notices.webhooks.describing import describe_webhook
 from casework.notices.webhooks.managing import find_webhook, save_webhook, set_up_of, webhooks_of
 from casework.notices.webhooks.models import Webhook
@@ -40,19 +41,13 @@ class WebhooksPage(Page):
         ]
 
 
-class Ticks(forms.MultipleChoiceField):
-    def valid_value(self, value: str) -> bool:
-        """The action checks them."""
-        return True
-
-
 class WebhookForm(AdminForm):
     slug = forms.CharField(label="Name", required=False, help_text="Lower-case letters, digits and dashes.")
     url = forms.CharField(
         label="URL", required=False, help_text="Where to send.", widget=forms.TextInput({"autocomplete": "off"})
     )
-    events = Ticks(required=False)
-    queues = Ticks(required=False)
+    events = Ticks()
+    queues = Ticks()
     include_data = forms.BooleanField(required=False)
     seen = forms.CharField(required=False, widget=forms.HiddenInput)
 

@@ -8,7 +8,8 @@ from pydantic import Field
 from casework.console.forms import ActionForm, fingerprint
 from casework.console.live.regions import Block, Region, Rows
 from casework.console.page import Page
-from casework.console.webhooks.base import AdminForm, RevealingPage
+from casework.console.settings.base import AdminForm
+from casework.console.webhooks.base import RevealingPage
 from casework.notices.webhooks import managing, resending
 from casework.notices.webhooks.describing import (
     describe_deliveries,
