@@ -1,7 +1,6 @@
 import threading
 from datetime import timedelta
 
-
 from casework.notices.webhooks import duties, posting
 from casework.notices.webhooks.models import Webhook
 from casework.notices.webhooks.pruning import prune
