@@ -1,4 +1,4 @@
-"""What webhooks cost the dispatcher: deliveries per second of its CPU, an idle pass, and the delay beside bad endpoints.
+"""What webhooks cost: deliveries per second of the dispatcher's CPU, an idle pass, and the wait beside bad ones.
 
 It calls the dispatcher's pass in this process, on a new database. The receiver is another process, on loopback.
 """

@@ -52,7 +52,7 @@ def test_a_burst_is_merged_into_a_message_that_fits(acme, erp, kind):
     ask(acme)
     deliver()
     for _ in range(11):
-        ask(acme, case={"title": "𝔁" * 1000}, title="𝔁" * 200)
+        ask(acme, case={"title": "🧾" * 1000}, title="🧾" * 200)
     let_pass("1m")
     deliver()
     ask(acme)

@@ -4,12 +4,12 @@ from collections.abc import Callable
 from typing import NamedTuple
 from uuid import UUID
 
-from agents.engine.suspending import queue_owner
+from agents.engine.suspending import home_queue, producer_owners, queue_owner
 from agents.models import Agent, Request
 from agents.requests.audience import members_addressed
 from core.text import clip
-from queues.models import Case, CaseContent, Event
-from queues.vocabulary import EventType
+from queues.models import Case, CaseContent, Event, Queue
+from queues.vocabulary import Cause, EventType
 from workspaces.models import Membership
 from workspaces.roles import Role
 
@@ -23,6 +23,7 @@ class News(NamedTuple):
     title: str
     text: str
     path: str
+    queue_id: UUID | None = None
     request_id: UUID | None = None
 
 
@@ -43,6 +44,7 @@ def _of_request(event: Event) -> News:
         f"{lead}: {request.title}",
         "Case: " + CaseContent.objects.values_list("title", flat=True).get(case_id=event.case_id),
         f"/w/{request.workspace.slug}/requests/{request.id}/",
+        request.queue_id,
         request.id,
     )
 
@@ -56,7 +58,25 @@ def _of_pause(event: Event) -> News:
         f"Paused: {agent.name}",
         f"Reason: {event.detail['reason']}",
         f"/w/{agent.workspace.slug}/agents/{agent.slug}/",
+        queue.id,
     )
+
+
+def _of_producer(event: Event) -> News:
+    assert event.agent_id
+    agent = Agent.objects.select_related("workspace").get(id=event.agent_id)
+    queue = Queue.with_inputs.get(id=home_queue(agent.id))
+    if event.type == EventType.RUN_LEFT_OVER:
+        title = f"Left over: {event.detail['left_over']:,} of {agent.name}’s cases"
+        text = f"One run may add at most {event.detail['cap']:,}."
+    else:
+        lead = "To review" if event.detail["cause"] == Cause.MANUAL_REVIEW else "Run failed"
+        title = f"{lead}: " + CaseContent.objects.values_list("title", flat=True).get(case_id=event.case_id)
+        text = f"{agent.name}: {event.detail['reason']}"
+    owners = members_addressed(queue, producer_owners(agent.id)) or members_addressed(queue, ADMINS)
+    # Whoever rejected its cases needs no telling.
+    told = [] if event.detail.get("cause") == Cause.REJECTED else owners
+    return News(told, title, text, f"/w/{agent.workspace.slug}/cases/{event.case_id}/", queue.id)
 
 
 COMPOSERS: dict[str, Callable[[Event], News]] = {
@@ -64,4 +84,6 @@ COMPOSERS: dict[str, Callable[[Event], News]] = {
     EventType.REQUEST_REMINDED: _of_request,
     EventType.REQUEST_ESCALATED: _of_request,
     EventType.AGENT_PAUSED: _of_pause,
+    EventType.INPUT_FAILED: _of_producer,
+    EventType.RUN_LEFT_OVER: _of_producer,
 }

@@ -13,7 +13,9 @@ from casework.notices.models import Bookmark, Notice
 from core import db
 from core.live import hints
 from queues import feed, topics
-from queues.models import NOTABLE, Event
+from queues.models import NOTABLE, Case, Event
+from workspaces.actor import Actor
+from workspaces.roles import Permission
 
 logger = logging.getLogger(__name__)
 
@@ -51,26 +53,31 @@ def _make_batch() -> None:
 def _tell_of(event: Event) -> None:
     try:
         with transaction.atomic():
-            tell(COMPOSERS[event.type](event), event.type, event.id, case_id=event.case_id)
+            news, case = COMPOSERS[event.type](event), Case.objects.get(id=event.case_id)
+            if case.is_input:
+                # It is hidden with its agent, whichever queue that fills.
+                news = news._replace(members=[m for m in news.members if Actor.of(m).may(Permission.VIEW, case)])
+            tell(news, event.type, event.id, case_id=event.case_id)
     except Exception as error:
         if db.is_outage(error):
             raise
         logger.exception("No notice was made of event %s of case %s", event.seq, event.case_id)
 
 
-def tell(news: News, type: str, event_id: UUID, **about: UUID) -> None:
-    """Each member once per `event_id`. `about` names what they must be able to see, by its column."""
+def tell(news: News, type: str, event_id: UUID, case_id: UUID | None = None) -> None:
+    """Each member once per `event_id`."""
     notices = [
         Notice(
             workspace_id=member.workspace_id,
             membership=member,
             event_id=event_id,
             type=type,
+            queue_id=news.queue_id,
+            case_id=case_id,
             request_id=news.request_id,
             title=one_line(news.title),
             text=one_line(news.text),
             path=news.path,
-            **about,
         )
         for member in news.members
     ]

@@ -12,7 +12,8 @@ class Notice(WorkspaceRow):
     membership = models.ForeignKey(Membership, models.CASCADE, related_name="+", db_index=False)
     event_id = models.UUIDField()
     type = models.TextField()
-    # Whoever may no longer see the case no longer sees the notice.
+    # Whoever may no longer see the queue or the case no longer sees the notice.
+    queue_id = models.UUIDField(null=True)
     case_id = models.UUIDField(null=True)
     request_id = models.UUIDField(null=True)
     # Each is one line of plain text.
