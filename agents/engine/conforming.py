@@ -4,11 +4,11 @@ import time
 from collections.abc import Iterable
 from uuid import UUID
 
+from agents.engine import keys
 from core import db
 from core.errors import Invalid
 from core.jsontext import JsonObject
 from core.validation import MOST_ERRORS
-from queues.models import CaseKey
 from queues.new_cases import NewCase, key_digest
 from queues.schemas.checking import TOO_COSTLY, WHOLE, Checker, checker_for
 
@@ -52,7 +52,7 @@ class Schemas:
         for place, (queue_id, new) in enumerate(cases):
             faults = self._faults(queue_id, new.data)
             # A repeat adds nothing, and gets its first case whatever the schema has become since.
-            if faults and not (new.key and CaseKey.objects.filter(digest=key_digest(queue_id, new.key)).exists()):
+            if faults and not (new.key and keys.used([key_digest(queue_id, new.key)])):
                 errors |= _within(f"{listed_in}[{place}]." if listed_in else "", faults)
             if len(errors) >= MOST_ERRORS:
                 break

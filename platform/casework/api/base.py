@@ -15,6 +15,7 @@ from rest_framework.parsers import MultiPartParser
 from rest_framework.request import Request
 from rest_framework.views import APIView
 
+from agents.engine.room import BacklogFull
 from core import db, idempotency, jsontext, limits
 from core.errors import Invalid, Problem, TooLarge
 from core.text import storable
@@ -130,6 +131,8 @@ class Endpoint(APIView):
     def handle_exception(self, exc: Exception) -> Any:
         problem = _as_problem(exc)
         headers = {401: {"WWW-Authenticate": "Bearer"}, 503: {"Retry-After": "1"}}.get(problem.status)
+        if isinstance(problem, BacklogFull):
+            headers = {"Retry-After": str(problem.retry_after)}
         content = jsontext.encode(problem.document())
         return HttpResponse(content, status=problem.status, content_type="application/problem+json", headers=headers)
 

@@ -17,7 +17,7 @@ from core.errors import Invalid
 from core.jsontext import JsonObject
 from core.validation import Input
 from queues.counts import counts
-from queues.defining import settings_of
+from queues.defining import pause_of, settings_of
 from queues.models import Queue
 from workspaces.actor import Actor
 from workspaces.models import Workspace
@@ -57,6 +57,7 @@ def _describe_queues(queues: Sequence[Queue]) -> list[JsonObject]:
     return [
         {"slug": queue.slug, "restricted": queue.restricted}
         | settings_of(queue)
+        | pause_of(queue)
         | {"consumer": consumers.get(queue.id), "counts": by_status[queue.id]}
         for queue in queues
     ]

@@ -11,6 +11,7 @@ from django.urls import reverse
 from django.utils.cache import add_never_cache_headers
 from django.views import View
 
+from agents.inputs import failed_inputs_for
 from agents.models import Agent
 from agents.requests.audience import inbox
 from casework.console.accounts.two_factor import TwoFactorNeeded, require_two_factor
@@ -114,7 +115,7 @@ class Page(View):
 
     @cached_property
     def waiting(self) -> int:
-        return inbox(self.actor).count()
+        return inbox(self.actor).count() + failed_inputs_for(self.actor).count()
 
     @cached_property
     def queues(self) -> list[Queue]:

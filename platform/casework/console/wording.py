@@ -28,6 +28,8 @@ CAUSES: dict[str, str] = {
     Cause.CREDENTIAL: "A credential was rejected",
     Cause.CONNECTION: "A connection failed",
     Cause.MODEL_ERROR: "The model's service refused",
+    Cause.BACKLOG_FULL: "A backlog was full",
+    Cause.MANUAL_REVIEW: "Flagged for manual review",
     Cause.INTERNAL_ERROR: "An error in Casework",
 }
 

@@ -1,6 +1,8 @@
 from functools import cached_property
 
 from django import forms
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import redirect
 
 from agents.budgets import case_usage
 from agents.engine.attaching import attach_files, remove_attachment
@@ -39,11 +41,19 @@ class CasePage(Page):
     template = "console/case/page.html"
     form_classes = {"cancel": InterventionForm, "retry": InterventionForm, "attach": AttachForm, "detach": DetachForm}
 
+    # A producer's input is stored as a case, but has a page of its own.
+    shows_inputs = False
+
     def load(self) -> None:
         self.case = self.actor.find(Case, id=self.kwargs["id"])
         self.subjects = [self.case]
         self.background = Background(self.actor, self.case.id)
         self.stretch = self.query(Stretch)
+
+    def get(self, request: HttpRequest) -> HttpResponse:
+        if self.case.is_input and not self.shows_inputs:
+            return redirect(self.url("input", self.case.id))
+        return self.render()
 
     def topics(self) -> list[str]:
         return [topics.case(self.case.id)]
