@@ -66,9 +66,8 @@ def server(folder: Path, port: int) -> Iterator[tuple[httpx2.Client, psutil.Proc
                         break
                 time.sleep(0.2)
             create = [*CASEWORK, "workspace", "create", f"w{time.time_ns()}", "--owner", "owner@example.com", "--json"]
-            headers = {
-                "Authorization": f"Bearer {json.loads(subprocess.check_output(create, env=environment))['api_key']}"
-            }
+            key = json.loads(subprocess.check_output(create, env=environment))["api_key"]
+            headers = {"Authorization": f"Bearer {key}"}
             url = f"http://127.0.0.1:{port}/api/v1"
             with httpx2.Client(base_url=url, headers=headers, timeout=600, trust_env=False) as api:
                 api.post("/process", json={"queues": {"invoices": {"schema": SCHEMA}}}).raise_for_status()

@@ -44,8 +44,8 @@ def kept(queue):
 
 
 def sheets(content):
-    book = CalamineWorkbook.from_filelike(io.BytesIO(content), load_merged_cells=False)
-    return [book.get_sheet_by_name(name).to_python() for name in book.sheet_names]
+    book = CalamineWorkbook.from_filelike(io.BytesIO(content))
+    return [book.get_sheet_by_name(name, load_merged_cells=False).to_python() for name in book.sheet_names]
 
 
 @pytest.mark.parametrize("format", FORMATS)

@@ -2,23 +2,34 @@
 
 from collections.abc import Iterator
 
-from django.db.models import F, Func, IntegerField, QuerySet
 from django.http import StreamingHttpResponse
 
 from casework.exporting.case_table import CaseTable
 from casework.exporting.writers import Format, download, in_chunks, stream_rows
-from core import clock, jsontext, limits
+from core import clock, db, jsontext, limits
 from core.jsontext import JsonObject
 from queues.finding import CaseFilter, find_cases
-from queues.models import Case, CaseContent, Queue
+from queues.models import Queue
 from queues.schemas import fields_of
 from queues.vocabulary import Priority
 from workspaces import audit
 from workspaces.actor import Actor
 from workspaces.roles import Permission
 
-# Of data in memory at once.
-PAGE_BYTES = 2 * limits.MEGABYTE
+# Larger data is read one case at a time, which bounds the memory that a page takes.
+PAGED_BYTES = 8 * 1024
+
+_PRIORITIES = {priority.value: priority.name.lower() for priority in Priority}
+# The ORM takes longer to build a list of a thousand ids than to write their rows.
+_read_contents = db.Statement(
+    "export_contents",
+    """
+    SELECT content.* FROM unnest(%(ids)s::uuid[]) AS wanted (id), LATERAL (
+        SELECT case_id, title, key, labels, correlation_id, CASE WHEN octet_length(data) <= %(most)s THEN data END
+        FROM queues_casecontent WHERE case_id = wanted.id LIMIT 1
+    ) AS content
+    """,
+)
 
 
 class Export(CaseFilter):
@@ -34,59 +45,44 @@ def export_cases(*, actor: Actor, queue: Queue, wanted: Export) -> StreamingHttp
 
 
 def _lines(actor: Actor, queue: Queue, wanted: Export) -> Iterator[bytes]:
-    return in_chunks(jsontext.encode(case) + b"\n" for page in _pages(actor, queue, wanted) for case in page)
+    return in_chunks(jsontext.encode(case) + b"\n" for case in _cases(actor, queue, wanted))
 
 
 def _table(actor: Actor, queue: Queue, wanted: Export) -> Iterator[bytes]:
     """The header needs every field's name, so the cases are read twice."""
     table = CaseTable()
     table.make_room_for(field.name for field in fields_of(queue.schema))
-    for page in _pages(actor, queue, wanted):
-        for case in page:
-            table.make_room_for(case["data"])
-        # Gives the thread to other downloads, and lets the server notice if the reader has left.
-        yield b""
-    rows = (table.row(case) for page in _pages(actor, queue, wanted) for case in page)
-    yield from stream_rows(wanted.format, table.columns(), rows)
+    for number, case in enumerate(_cases(actor, queue, wanted)):
+        table.make_room_for(case["data"])
+        if number % 250 == 0:
+            # Gives the thread to other downloads, and lets the server notice if the reader has left.
+            yield b""
+    yield from stream_rows(wanted.format, table.columns(), map(table.row, _cases(actor, queue, wanted)))
 
 
-def _pages(actor: Actor, queue: Queue, wanted: Export) -> Iterator[list[JsonObject]]:
+def _cases(actor: Actor, queue: Queue, wanted: Export) -> Iterator[JsonObject]:
+    """Without those that retention removes meanwhile."""
     before = None
     while cases := find_cases(actor, queue, wanted, limit=limits.PAGE, before=before):
         before = cases[-1].id
-        size = Func(F("data"), function="octet_length", output_field=IntegerField())
-        sizes = dict(_contents(cases).values_list("case_id", size))
-        page: list[Case] = []
-        held = 0
+        contents = {row[0]: row[1:] for row in _read_contents(ids=[case.id for case in cases], most=PAGED_BYTES)}
         for case in cases:
-            page.append(case)
-            if (held := held + sizes.get(case.id, 0)) >= PAGE_BYTES or case.id == before:
-                yield _describe(page)
-                page, held = [], 0
-
-
-def _contents(cases: list[Case]) -> QuerySet[CaseContent]:
-    return CaseContent.objects.filter(case_id__in=[case.id for case in cases])
-
-
-def _describe(cases: list[Case]) -> list[JsonObject]:
-    """Without those that retention has just removed."""
-    rows = _contents(cases).values("case_id", "title", "key", "labels", "correlation_id", "data")
-    contents = {row["case_id"]: row for row in rows}
-    return [
-        {
-            "title": content["title"],
-            "key": content["key"],
-            "data": content["data"],
-            "priority": Priority(case.priority).name.lower(),
-            "labels": content["labels"],
-            "due_at": case.due_at,
-            "correlation_id": content["correlation_id"],
-            "status": case.status,
-            "reason": case.reason,
-            "created_at": case.created_at,
-            "id": case.id,
-        }
-        for case in cases
-        if (content := contents.get(case.id))
-    ]
+            if case.id not in contents:
+                continue
+            title, key, labels, correlation_id, data = contents[case.id]
+            if data is None:
+                data = next((row[-1] for row in _read_contents(ids=[case.id], most=2**31 - 1)), None)
+            if data is not None:
+                yield {
+                    "title": title,
+                    "key": key,
+                    "data": jsontext.loads(data),
+                    "priority": _PRIORITIES[case.priority],
+                    "labels": labels,
+                    "due_at": case.due_at,
+                    "correlation_id": correlation_id,
+                    "status": case.status,
+                    "reason": case.reason,
+                    "created_at": case.created_at,
+                    "id": case.id,
+                }

@@ -2,6 +2,7 @@
 
 import re
 from datetime import UTC, date, datetime, time
+from functools import lru_cache
 from zoneinfo import ZoneInfo
 
 from casework.intake.rows import BadRow, narrow
@@ -58,7 +59,13 @@ def _clock(written: str, half: str | None, zone: str | None) -> time:
 
 def read_moment(text: str, date_order: str) -> datetime | None:
     """With no zone unless the text has one."""
-    text = " ".join(narrow(text[:100]).split())
+    return _read_moment(text, date_order) if len(text) <= 200 else None
+
+
+# A file's dates repeat.
+@lru_cache(maxsize=4096)
+def _read_moment(text: str, date_order: str) -> datetime | None:
+    text = " ".join(narrow(text).split())
     if not (match := next(filter(None, (form.fullmatch(text) for form in _FORMS)), None)):
         return None
     parts = match.groupdict()

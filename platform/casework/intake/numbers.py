@@ -19,6 +19,11 @@ def _grammar(mark: str, separator: str) -> re.Pattern[str]:
 
 
 _GRAMMARS = {"point": _grammar(".", ","), "comma": _grammar(",", ".")}
+# Most cells need no more than this.
+_PLAIN = {
+    "point": re.compile(r"[1-9][0-9]{0,30}(?:\.[0-9]{1,30})?"),
+    "comma": re.compile(r"[1-9][0-9]{0,30}(?:,[0-9]{1,30})?"),
+}
 
 
 def read_boolean(text: str) -> bool | None:
@@ -27,6 +32,8 @@ def read_boolean(text: str) -> bool | None:
 
 def read_number(text: str, decimal_mark: str) -> Number | None:
     """With the digits as written: 1.234,50 is 1234.50."""
+    if _PLAIN[decimal_mark].fullmatch(text):
+        return Number(text.replace(",", "."))
     if len(text := narrow(text).strip()) > 100:
         return None
     sign, text = ("", text) if text[:1].isdigit() and text[-1:].isdigit() else _unsigned(text)
