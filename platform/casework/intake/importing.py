@@ -21,6 +21,7 @@ from core.live import hints
 from queues import topics
 from workspaces import audit
 from workspaces.actor import Actor
+from workspaces.api_keys import in_force
 from workspaces.models import ApiKey
 from workspaces.roles import Permission
 
@@ -71,10 +72,8 @@ def _uploader_now(upload: Import) -> Actor:
     uploader, key = upload.uploader, None
     if uploader is None or not uploader.user.is_active:
         raise Forbidden("The person who uploaded this file is no longer a member.")
-    if upload.api_key_id:
-        in_force = Q(revoked_at=None) & (Q(expires_at=None) | Q(expires_at__gt=Now()))
-        if (key := ApiKey.objects.filter(in_force, id=upload.api_key_id).first()) is None:
-            raise Forbidden("The key that uploaded this file is no longer valid.")
+    if upload.api_key_id and (key := ApiKey.objects.filter(in_force(), id=upload.api_key_id).first()) is None:
+        raise Forbidden("The key that uploaded this file is no longer valid.")
     actor = Actor.of(uploader, key)
     if not actor.may(Permission.ADD_CASES, upload.queue):
         raise Forbidden(f"{actor.name}, who uploaded this file, may no longer add cases to this queue.")
