@@ -15,7 +15,7 @@ from queues.models import Event
 from queues.new_cases import NewCase
 from tests.support.database import let_pass
 from tests.support.receiver import deliver, is_signed, log
-from tests.support.waiting import eventually, in_background
+from tests.support.waiting import in_background
 from tests.support.web_service import Answer
 from workspaces.models import Workspace
 
@@ -178,17 +178,21 @@ def test_a_suspended_workspaces_deliveries_wait(acme, erp):
     assert len(erp.requests) == 1
 
 
-def test_an_idle_pass_is_one_query(acme, erp, crm):
+def test_an_idle_pass_is_one_query_that_scans_no_events(acme, erp, crm):
+    acme.add_many(3000)
     erp.subscribe(acme)
     crm.subscribe(acme, "crm", events=["case.failed"])
-    acme.add_many(20)
+    acme.add()
     deliver()
-    eventually(lambda: not prune())
+    cursor = connection.cursor()
+    cursor.execute("ANALYZE queues_event")
 
     with CaptureQueriesContext(connection) as queries:
         duties.deliver()
 
-    assert len([query for query in queries if not query["sql"].startswith("DELETE")]) == 1
+    [sql] = [query["sql"] for query in queries if not query["sql"].startswith("DELETE")]
+    cursor.execute(f"EXPLAIN {sql}")
+    assert "Seq Scan on queues_event" not in str(cursor.fetchall())
 
 
 def test_the_log_is_pruned_but_nothing_that_could_still_be_wanted(acme, erp, crm):

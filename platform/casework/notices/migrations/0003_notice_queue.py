@@ -4,15 +4,14 @@ from django.db import migrations, models
 
 
 class Migration(migrations.Migration):
-
     dependencies = [
-        ('notices', '0002_alter_notice_case_id_notice_notice_read'),
+        ("notices", "0002_alter_notice_case_id_notice_notice_read"),
     ]
 
     operations = [
         migrations.AddField(
-            model_name='notice',
-            name='queue_id',
+            model_name="notice",
+            name="queue_id",
             field=models.UUIDField(null=True),
         ),
     ]

@@ -8,7 +8,7 @@ from dataclasses import dataclass, field
 from datetime import datetime, timedelta
 from uuid import UUID
 
-from django.db.models import Exists, F, OuterRef, Q, QuerySet
+from django.db.models import F, OuterRef, Q, QuerySet, Subquery
 
 from agents.connections.secrets import SecretUnreadable
 from casework.notices.webhooks.audience import Audience
@@ -46,9 +46,11 @@ class Turn:
 def _ready() -> QuerySet[Webhook]:
     later = feed.later_than(OuterRef("feed_position"), OuterRef("feed_case"), OuterRef("feed_seq"))
     news = Event.objects.filter(later, workspace_id=OuterRef("workspace_id"))
-    return Webhook.objects.filter(
+    # Ordered, so that it takes the index. EXISTS scans all events for each webhook once one workspace has most of them.
+    next_news = Subquery(news.order_by("position").values("position")[:1])
+    return Webhook.objects.alias(next_news=next_news).filter(
         Q(turn=None) | Q(turn_at__lt=Now() - LEASE),
-        (Q(due_at__lte=Now()) & ~Q(quiet_until__gt=Now())) | Exists(news),
+        (Q(due_at__lte=Now()) & ~Q(quiet_until__gt=Now())) | Q(next_news__isnull=False),
         off_at=None,
         workspace__suspended_at=None,
     )
