@@ -1,4 +1,4 @@
-"""Reading one folder over IMAP. Nothing here changes the mailbox: it is opened read-only, and messages are peeked at."""
+"""Reading one folder over IMAP. Nothing changes the mailbox: it is opened read-only, and messages are peeked at."""
 
 import asyncio
 import imaplib

@@ -5,7 +5,6 @@ from django.db import connection
 from django.test.utils import CaptureQueriesContext
 
 from casework.triggers.duties import fire_schedules, read_mailboxes
-from casework.triggers.history import KEPT_ENTRIES
 from casework.triggers.timing import Timing
 from core.clock import Now
 from tests.support.database import let_pass
@@ -168,12 +167,13 @@ def test_a_tick_that_is_refused_is_shown_and_holds_up_no_other(acme):
     assert [each["type"] for each in acme.get("/notices")["results"]] == ["trigger.refused"]
 
 
-def test_the_history_is_bounded(acme):
+def test_the_history_is_bounded(acme, monkeypatch):
+    monkeypatch.setattr("casework.triggers.history.KEPT_ENTRIES", 5)
     put(acme, MINUTELY)
-    for _ in range(KEPT_ENTRIES + 3):
+    for _ in range(8):
         last = acme.post("/triggers/source/run")["id"]
     entries = history(acme)
-    assert (len(entries), entries[-1]["case"]) == (KEPT_ENTRIES, last)
+    assert (len(entries), entries[-1]["case"]) == (5, last)
 
 
 def test_an_idle_pass_is_one_query(acme):

@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 import pytest
 
 from agents.connections.models import Connection
@@ -113,3 +115,15 @@ def test_a_trigger_is_hidden_with_what_it_is_on(acme, imap, model, spec):
     assert "is taken" in put(member, spec, status=400)["detail"]
     assert "There is no" in put(member, spec, "new", status=400)["detail"]
     assert client_of(member).get("/w/acme/triggers/source/").status_code == 404
+
+
+def test_a_key_needs_the_build_scope_and_reaches_only_its_queues(acme):
+    def key(**limits):
+        return replace(acme, key=acme.post("/keys", {"name": "Limited"} | limits)["secret"])
+
+    put(acme, WEBHOOK)
+    put(key(scopes=["read", "add", "operate"]), WEBHOOK, "new", status=403)
+    builds_orders = key(scopes=["build"], queues=["orders"])
+    put(builds_orders, WEBHOOK | {"add": {"queue": "orders"}}, "new", status=201)
+    builds_orders.post("/triggers/source/secret", status=404)
+    put(builds_orders, WEBHOOK, "new", status=400)

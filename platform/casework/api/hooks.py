@@ -34,12 +34,6 @@ class HookEndpoint(_Keyless):
         result = receive(find_webhook(id), request._request.read(BODY_BYTES + 1), headers)
         return reply({"outcome": result.outcome, "code": result.code, "detail": result.detail, "case": result.case_id})
 
-    def handle_exception(self, exc: Exception) -> Any:
-        response = super().handle_exception(exc)
-        if response.status_code == 429:
-            response.setdefault("Retry-After", str(getattr(exc, "retry_after", 60)))
-        return response
-
 
 urlpatterns = [
     path("<uuid:id>", HookEndpoint.as_view()),

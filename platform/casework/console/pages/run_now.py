@@ -36,4 +36,4 @@ class StartsRuns(Page):
         return trigger_rows(self, agent_id=self.agent.id)
 
     def on_run_now(self, form: RunNowForm) -> str:
-        return self.url("case", run_now(actor=self.actor, agent=self.agent, order=parse(RunNow, form.filled())).id)
+        return self.url("input", run_now(actor=self.actor, agent=self.agent, order=parse(RunNow, form.filled())).id)

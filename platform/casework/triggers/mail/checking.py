@@ -100,6 +100,7 @@ async def check(trigger: Trigger) -> None:
                 cursor = await db.in_thread(progress.align, trigger.cursor, place, folder.validity, folder.last_uid)
                 done = await _Reader(folder, cursor).read(until)
             except progress.Superseded:
+                await db.in_thread(progress.give_way, trigger, spec.check_every)
                 return
             except progress.MustWait as refusal:
                 trouble, waits = f"Mail waits in the mailbox. {refusal}", True

@@ -70,8 +70,8 @@ class _Policy(policy.EmailPolicy):
 
 
 def _parse(content: bytes) -> EmailMessage:
-    lenient: policy.EmailPolicy[EmailMessage] = _Policy(refold_source="none", linesep="\r\n")
-    return BytesParser(policy=lenient).parsebytes(content)
+    lenient: Any = _Policy(refold_source="none", linesep="\r\n")
+    return BytesParser(EmailMessage, policy=lenient).parsebytes(content)
 
 
 def _header(message: EmailMessage, name: str) -> str:
@@ -104,12 +104,12 @@ def _date(message: EmailMessage) -> str | None:
 
 
 def _automatic(message: EmailMessage, sender: str) -> str | None:
-    is_report = message.get_content_type() == "multipart/report"
-    if is_report and "disposition" in str(message.get_param("report-type")).lower():
+    report = str(message.get_param("report-type", "")).lower()
+    if "disposition" in report:
         return "auto_reply"
     no_return = _header(message, "return-path") == "<>"
     daemon = re.match("mailer-daemon(@|$)" + "|postmaster@" * no_return, sender.lower())
-    if is_report or daemon or "x-failed-recipients" in message:
+    if "delivery-status" in report or daemon or "x-failed-recipients" in message:
         return "bounce"
     submitted, precedence = (_header(message, name).lower() for name in ("auto-submitted", "precedence"))
     marked = "x-autoreply" in message or "x-autorespond" in message or precedence == "auto_reply"

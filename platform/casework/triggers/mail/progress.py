@@ -122,6 +122,11 @@ def finish_message(seen: MailCursor, uid: int, title: str, read: Mail | Result) 
     return cursor
 
 
+def give_way(trigger: Trigger, interval: timedelta) -> None:
+    """If this check holds the latest claim, the one that overtook it cannot plan the next."""
+    Trigger.objects.filter(id=trigger.id, next_at=trigger.next_at).update(next_at=clock.Now() + interval)
+
+
 @db.atomic
 def finish_check(trigger: Trigger, interval: timedelta, *, began: datetime | None, trouble: str, waits: bool) -> None:
     """`began` is given if it read all that was there then."""
