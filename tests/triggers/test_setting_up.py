@@ -123,7 +123,7 @@ def test_a_key_needs_the_build_scope_and_reaches_only_its_queues(acme):
 
     put(acme, WEBHOOK)
     put(key(scopes=["read", "add", "operate"]), WEBHOOK, "new", status=403)
-    builds_orders = key(scopes=["build"], queues=["orders"])
-    put(builds_orders, WEBHOOK | {"add": {"queue": "orders"}}, "new", status=201)
-    builds_orders.post("/triggers/source/secret", status=404)
-    put(builds_orders, WEBHOOK, "new", status=400)
+    put(key(scopes=["build"]), WEBHOOK | {"add": {"queue": "orders"}}, "new", status=201)
+    operates_orders = key(scopes=["operate"], queues=["orders"])
+    assert not operates_orders.post("/triggers/new/off")["enabled"]
+    operates_orders.post("/triggers/source/off", status=404)
