@@ -71,7 +71,8 @@ class _Policy(policy.EmailPolicy):
 
 def _parse(content: bytes) -> EmailMessage:
     lenient: Any = _Policy(refold_source="none", linesep="\r\n")
-    return BytesParser(EmailMessage, policy=lenient).parsebytes(content)
+    message: EmailMessage = BytesParser(EmailMessage, policy=lenient).parsebytes(content)
+    return message
 
 
 def _header(message: EmailMessage, name: str) -> str:
