@@ -95,7 +95,7 @@ async def read_text(response: httpx2.Response) -> str:
     return decoded()
 
 
-def _retry_after(response: httpx2.Response) -> float | None:
+def retry_after_of(response: httpx2.Response) -> float | None:
     asked = response.headers.get("Retry-After", "").strip()
     with suppress(ValueError, TypeError, OverflowError):
         wait = int(asked) if asked.isdigit() else (parsedate_to_datetime(asked) - datetime.now(UTC)).total_seconds()
@@ -112,7 +112,7 @@ async def read_complaint(response: httpx2.Response) -> str:
 
 def failure(response: httpx2.Response, complaint: str, *, to_the_call: bool) -> CallError:
     """What a status other than 2xx means: in answer to the call itself, or to a request that has no effect."""
-    status, retry_after = response.status_code, _retry_after(response)
+    status, retry_after = response.status_code, retry_after_of(response)
     said = f"{status} {httpx2.codes.get_reason_phrase(status)}".strip() + (f": {complaint}" if complaint else ".")
     if status == 429 or (status == 403 and retry_after is not None):
         return Unavailable(f"The service asks for fewer calls. It answered {said}", retry_after=retry_after)

@@ -12,7 +12,7 @@ import httpx2
 import standardwebhooks
 
 from agents.connections.secrets import HIDDEN, SHORT_SECRET_CHARS, spellings, unseal
-from agents.connections.web import _retry_after, media_type
+from agents.connections.web import media_type, retry_after_of
 from casework.notices.composing import one_line
 from casework.notices.webhooks.models import Webhook
 from core import outbound
@@ -87,7 +87,7 @@ class Line:
             return Answer(None, trouble, None, milliseconds)
         if response.is_success:
             return Answer(response.status_code, "", None, milliseconds)
-        return Answer(response.status_code, self._refusal(response, beginning), _retry_after(response), milliseconds)
+        return Answer(response.status_code, self._refusal(response, beginning), retry_after_of(response), milliseconds)
 
     def _refusal(self, response: httpx2.Response, body: bytearray) -> str:
         status = f"{response.status_code} {httpx2.codes.get_reason_phrase(response.status_code)}".strip()
