@@ -39,7 +39,7 @@ def describe_cases(cases: Sequence[Case | CaseState], viewer: Actor | None) -> l
         described.append(
             {
                 "id": case.id,
-                "queue": None if case.queue_id == case.agent_id else queue_slug(case.queue_id),
+                "queue": None if case.is_input else queue_slug(case.queue_id),
                 "version": case.version,
                 "title": content.title,
                 "data": content.data,
@@ -87,6 +87,8 @@ def as_seen_by(viewer: Actor, events: Iterable[Event]) -> list[Event]:
     for event in events:
         if event.type == EventType.RUN_ADDED_CASES:
             event.detail = {"cases": [case for case in event.detail["cases"] if case["queue"] not in barred]}
+        elif event.type == EventType.RUN_LEFT_OVER and barred.intersection(event.detail["queues"]):
+            event.detail = event.detail | {"titles": [], "queues": []}
     return events
 
 

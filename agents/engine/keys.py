@@ -27,8 +27,10 @@ class Used(NamedTuple):
 def use(rows: Mapping[UUID, JsonObject]) -> Used:
     """Store keys, given by digest."""
     winners = {case_id for (case_id,) in statements.use_keys(keys=jsontext.dumps(list(rows.values())))}
+    if len(winners) == len(rows):
+        return Used(winners, {}, {})
     lost = {digest for digest, row in rows.items() if row["case_id"] not in winners}
-    taken = CaseKey.objects.filter(case_id__isnull=False).in_bulk(lost) if lost else {}
+    taken = CaseKey.objects.filter(case_id__isnull=False).in_bulk(lost)
     heirs = {}
     if unused := lost - taken.keys():
         winners.update(

@@ -1,4 +1,4 @@
-from collections import Counter
+from collections import defaultdict
 from collections.abc import Iterable
 from datetime import datetime
 from uuid import UUID
@@ -67,7 +67,7 @@ class Ledger:
         self._changed_contents: dict[UUID, JsonObject] = {}
         self._ended_runs: dict[UUID, JsonObject] = {}
         self._events: list[_Event] = []
-        self._counts: Counter[tuple[UUID, UUID, str]] = Counter()
+        self._counts: defaultdict[tuple[UUID, UUID], defaultdict[str, int]] = defaultdict(lambda: defaultdict(int))
         self._lanes: set[UUID] = set()
         self._freed_turns: list[UUID] = []
 
@@ -100,15 +100,15 @@ class Ledger:
     def create(self, case: CaseState, content: JsonObject) -> None:
         self.cases[case.id] = self._new_cases[case.id] = case
         self._new_contents.append(content)
-        self._counts[case.workspace_id, case.queue_id, case.status] += 1
+        self._counts[case.workspace_id, case.queue_id][case.status] += 1
         self._lanes.add(case.queue_id)
 
     def record(
         self, case: CaseState, type: EventType, detail: JsonObject | None = None, by: Hold | Actor | None = None
     ) -> None:
         """Add an event to the timeline. A case is saved only if it has one, or was touched."""
-        if case.queue_id == case.agent_id:
-            type = AS_INPUT.get(type, type)
+        if type in AS_INPUT and case.is_input:
+            type = AS_INPUT[type]
         case.version += 1
         case.position = max(case.position, self.position)
         case.updated_at = max(case.updated_at, self.now)
@@ -128,10 +128,11 @@ class Ledger:
             self._changed_cases[case.id] = case
 
     def move(self, case: CaseState, status: Status, *, reason: str | None = None, cause: str | None = None) -> None:
-        if case.queue_id == case.agent_id and Status.FAILED in (status, case.status):
+        if Status.FAILED in (status, case.status) and case.is_input:
             announce_inbox(case.workspace_id)
-        self._counts[case.workspace_id, case.queue_id, case.status] -= 1
-        self._counts[case.workspace_id, case.queue_id, status] += 1
+        counts = self._counts[case.workspace_id, case.queue_id]
+        counts[case.status] -= 1
+        counts[status] += 1
         case.status, case.reason, case.cause = status, reason, cause
         case.closed_at = max(case.updated_at, self.now) if status in CLOSED else None
         case.postponed_until = case.requested_until = None
@@ -189,7 +190,8 @@ class Ledger:
             return
         counts = [
             {"workspace_id": workspace_id, "queue_id": queue_id, "status": status, "cases": cases}
-            for (workspace_id, queue_id, status), cases in self._counts.items()
+            for (workspace_id, queue_id), changes in self._counts.items()
+            for status, cases in changes.items()
             if cases
         ]
         statements.save(

@@ -8,6 +8,7 @@ from agents.engine.ledger import Ledger, announce_inbox
 from agents.engine.room import BacklogFull
 from agents.engine.state import CaseState, Hold
 from core.errors import Invalid
+from core.jsontext import JsonObject
 from core.text import clip
 from queues.vocabulary import EventType
 
@@ -37,6 +38,7 @@ def left_over(ledger: Ledger, hold: Hold, case: CaseState, arrivals: Sequence[Ar
 
 def report(ledger: Ledger, hold: Hold, case: CaseState, titles: Sequence[str]) -> None:
     noted = [clip(title, 200) for title in titles[:TITLES_NOTED]]
-    detail = {"cap": hold.setup.spec.max_cases_per_run, "left_over": len(titles), "titles": noted}
+    detail: JsonObject = {"cap": hold.setup.spec.max_cases_per_run, "left_over": len(titles), "titles": noted}
+    detail["queues"] = list(hold.setup.adds_to)
     ledger.record(case, EventType.RUN_LEFT_OVER, detail, hold)
     announce_inbox(case.workspace_id)

@@ -52,7 +52,8 @@ class CaseState(msgspec.Struct, omit_defaults=True):
 
     @property
     def is_input(self) -> bool:
-        return self.queue_id == self.agent_id
+        # Asked of every case that ends, and comparing UUIDs themselves takes several calls.
+        return self.agent_id is not None and self.queue_id.int == self.agent_id.int
 
     @property
     def sender_id(self) -> UUID | None:

@@ -15,7 +15,7 @@ from queues.models import Case, CountChange, Queue
 from tests.support.database import assert_counts_match_rows
 from tests.support.waiting import at_once, in_background
 
-GROWING_TABLES = ("queues_case", "queues_casecontent", "agents_run")
+GROWING_TABLES = ("queues_case", "queues_casecontent", "agents_run", "queues_casekey")
 RULES = "{queues: {tickets: {}}, agents: {auto: {kind: rules, consumes: [tickets], rules: [complete: {}]}}}"
 
 
@@ -29,6 +29,8 @@ RULES = "{queues: {tickets: {}}, agents: {auto: {kind: rules, consumes: [tickets
         {"lane": None, "status": "completed"},
         {"lane": None, "status": "failed", "closed_at": "2030-01-01T00:00Z"},
         {"run_id": uuid4()},
+        {"blocked": "turn"},
+        {"lane": None, "blocked": "turn", "status": "completed", "closed_at": "2030-01-01T00:00Z"},
         {"workspace_id": uuid4()},
     ],
 )

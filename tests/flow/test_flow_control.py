@@ -4,7 +4,7 @@ from datetime import timedelta
 import pytest
 from django.db import transaction
 
-from agents.engine import claiming
+from agents.engine import claiming, throttling
 from agents.engine.sweeping import wake_due_cases
 from agents.models import Agent, Run
 from agents.specs import Kind
@@ -71,6 +71,18 @@ def test_a_rate_limit_holds_for_every_window_however_many_claim(acme):
     assert started == [2, 3, 0, 2, 3, 5]
     times = sorted(Run.objects.values_list("started_at", flat=True))
     assert all(later - earlier >= timedelta(hours=1) for earlier, later in zip(times, times[5:], strict=False))
+
+
+def test_whoever_waits_to_claim_is_told_when_the_rate_limit_opens(acme, monkeypatch):
+    told = []
+    monkeypatch.setattr(throttling, "announce_lanes", told.extend)
+    acme.apply("agents: {helpdesk: {kind: worker, consumes: [tickets], rate_limit: {runs: 1, per: 1s}}}")
+    acme.add_many(2)
+    acme.start()
+
+    eventually(lambda: Agent.objects.get(slug="helpdesk").id in told)
+
+    assert len(eventually(acme.claim)) == 1
 
 
 def test_rules_wait_for_their_rate_limit_and_drop_nothing(acme):

@@ -7,6 +7,7 @@ from agents.engine.sweeping import expire_leases
 from agents.inputs import failed_inputs_for
 from agents.models import Agent
 from core.errors import Forbidden
+from queues.models import Queue
 from tests.support.database import assert_counts_match_rows, let_pass, pretend_up_for
 from tests.support.producers import dispatch, invoices, start
 from tests.support.waiting import at_once
@@ -96,6 +97,8 @@ def test_the_cap_leaves_cases_over_for_the_next_run_and_says_so(acme):
     assert (noted["left_over"], noted["titles"][0], acme.counts()) == (3, "Invoice 3", {"pending": 3})
     assert "left_over" not in run_with(acme, invoices(5))[1]
     assert acme.counts() == {"pending": 5}
+    Queue.objects.update(restricted=True)
+    assert "Invoice" not in json.dumps(acme.teammate("operator").timeline(given))
 
 
 def test_with_200_nobody_is_asked_but_none_starts_before_the_run_ends(acme):

@@ -53,7 +53,7 @@ FIELDS: dict[str, Control] = {
             "runs": Text(
                 "Start at most", "Runs. Further cases wait.", placeholder="Any number", whole_number=True, look="short"
             ),
-            "per": Text("Within any", "Such as 1s, 1m or 1h.", placeholder="1m", look="short"),
+            "per": Text("Within any", "Such as 1s, 1m or 1h.", look="short"),
         }
     ),
     "working_hours_only": Flag("Start runs only in the workspace’s working hours"),

@@ -8,7 +8,7 @@ from core.jsontext import JsonObject
 
 ENDING_OPTIONS = tuple(map(Option, ENDINGS, ("Complete", "Fail", "Postpone", "Hand over")))
 WORD = Text("Name", look="bare", keep_blank=True)
-REVIEW = (Option("manual_review", "A flag for manual review"),)
+REVIEW = (Option("manual_review", "Manual review"),)
 
 WAKE_ON = Group(
     fields=lambda: {
