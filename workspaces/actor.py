@@ -119,7 +119,9 @@ class Actor:
             shared = get_objects_for_user(
                 self.membership.user, enough, guarded, any_perm=True, with_superuser=False, accept_global_perms=False
             )
-            yield from ids.difference(shared.values_list("id", flat=True))
+            if unshared := ids.difference(shared.values_list("id", flat=True)):
+                yield from unshared
+                yield from kind.restricted_with(unshared)
 
     def _out_of_reach(self, model: type[models.Model], level: Level) -> Iterator[models.Q]:
         for kind in Shareable.__subclasses__():

@@ -2,7 +2,7 @@ from uuid import UUID
 
 from core.jsontext import JsonObject
 from workspaces.actor import Actor
-from workspaces.models import AuditEntry
+from workspaces.models import AuditEntry, User
 
 
 def record(
@@ -24,4 +24,13 @@ def record(
         subject=subject,
         before=before,
         after=after,
+    )
+
+
+def record_for_installation(
+    by: str, action: str, person: User, *, before: JsonObject | None = None, after: JsonObject | None = None
+) -> None:
+    """A change to a person's account, who may belong to no workspace."""
+    AuditEntry.objects.create(
+        actor=by, action=action, subject_id=person.id, subject=person.email, before=before, after=after
     )

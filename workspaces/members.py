@@ -40,6 +40,12 @@ class _Addressed(Input):
     email: Email
 
 
+def account_for(email: str) -> User:
+    """A new person has no password until they set one."""
+    email = parse(_Addressed, {"email": email}).email
+    return User.objects.get_or_create(email=email, defaults={"password": make_password(None)})[0]
+
+
 def admit(actor: Actor, user: User, role: str) -> Membership:
     membership, created = Membership.objects.get_or_create(
         workspace=actor.workspace, user=user, defaults={"role": role}
@@ -52,13 +58,11 @@ def admit(actor: Actor, user: User, role: str) -> Membership:
 
 @db.atomic
 def add_member(*, actor: Actor, email: str, role: Role) -> Membership:
-    """For the operator, since it asks for no consent. A new person has no password until they set one."""
+    """For the operator, since it asks for no consent."""
     actor = under_lock(actor)
     require_to_grant(actor, role)
-    email = parse(_Addressed, {"email": email}).email
-    user, _ = User.objects.get_or_create(email=email, defaults={"password": make_password(None)})
-    membership = admit(actor, user, role)
-    audit.record(actor, "member.added", membership.id, email, after={"role": role})
+    membership = admit(actor, account_for(email), role)
+    audit.record(actor, "member.added", membership.id, membership.user.email, after={"role": role})
     return membership
 
 

@@ -1,4 +1,4 @@
-from collections.abc import Callable, Collection
+from collections.abc import Callable, Collection, Iterable
 from datetime import time, timedelta
 from typing import ClassVar
 from uuid import UUID
@@ -120,6 +120,11 @@ class Shareable(WorkspaceRow):
         column = "id" if model is cls else f"{cls._meta.model_name}_id"
         return (lambda ids: models.Q((f"{column}__in", ids))) if has_column(model, column) else None
 
+    @classmethod
+    def restricted_with(cls, ids: Collection[UUID]) -> Iterable[UUID]:
+        """Rows of this kind that have no shares of their own, and are out of reach when any of these is."""
+        return ()
+
 
 class Membership(WorkspaceRow):
     user = models.ForeignKey(User, models.CASCADE, related_name="memberships")
@@ -189,7 +194,9 @@ class Invitation(WorkspaceRow):
     revoked_at = models.DateTimeField(null=True)
 
 
-class AuditEntry(WorkspaceRow):
+class AuditEntry(Row):
+    # None for a change to the installation, which only its operators see.
+    workspace = models.ForeignKey(Workspace, models.CASCADE, null=True, related_name="+")
     # Names are copied, so an entry still reads well after its person or subject is gone.
     actor = models.TextField()
     user_id = models.UUIDField(null=True)

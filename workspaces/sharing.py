@@ -15,6 +15,7 @@ from core.text import suggest
 from core.validation import Input, Name, Slug
 from workspaces import audit
 from workspaces.actor import Actor, codename
+from workspaces.granting import under_lock
 from workspaces.models import Membership, Shareable, Team, User, Workspace
 from workspaces.roles import Level
 
@@ -81,7 +82,7 @@ def _holders(actor: Actor, change: AccessChange) -> dict[Group | User, Level | N
 @db.atomic
 def change_access(*, actor: Actor, subject: Shareable, change: AccessChange) -> JsonObject:
     # The lock that publishing takes, so that no agent is wired to it by rights that are being taken away.
-    Workspace.objects.select_for_update(no_key=True).get(id=actor.workspace.id)
+    actor = under_lock(actor)
     actor.require(subject.changed_with, subject)
     subject.refresh_from_db(fields=["restricted"])
     before = describe_access(subject)

@@ -1,3 +1,4 @@
+import re
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
@@ -5,6 +6,7 @@ from django.core.cache import cache
 from django.db import connection
 
 from casework.console.accounts.models import CacheEntry
+from tests.notices.test_mail import post  # noqa: F401
 from tests.support.accounts import NEW_PASSWORD, OTHER_PASSWORD, PASSWORD, is_signed_in, link_for, path_in, try_password
 from tests.support.browser import client_of, words
 from tests.support.database import let_pass
@@ -148,6 +150,16 @@ def test_a_password_is_reset_by_email_once_and_only_by_the_post(person, outsider
     assert not is_signed_in(elsewhere)
     assert "no longer works" in words(client.get(link))
     assert is_signed_in(try_password(person.email, OTHER_PASSWORD)[0])
+
+
+def test_a_reset_arrives_through_a_real_mail_server(person, post):  # noqa: F811
+    client = client_of()
+    client.post("/password/reset/", {"email": person.email})
+
+    [mail] = post.mails
+    link = re.search(r"https?://[^/\s]+(\S+)", mail.get_content())[1]
+    client.post(client.get(link).url, NEW_PASSWORD)
+    assert (mail["To"], is_signed_in(try_password(person.email, OTHER_PASSWORD)[0])) == (person.email, True)
 
 
 def test_a_reset_does_not_tell_who_has_an_account_or_flood_a_mailbox(person, mailbox):

@@ -143,4 +143,5 @@ def test_the_operator_resets_it(person, processes):
     give_two_factor(person)
     assert "is off" in processes.run("reset-two-factor", person.email).stdout
     assert is_signed_in(try_password(person.email)[0])
-    assert AuditEntry.objects.get(action="member.two_factor_reset").actor == "The operator"
+    entries = AuditEntry.objects.filter(action="member.two_factor_reset").values_list("workspace__slug", "actor")
+    assert set(entries) == {("acme", "The operator"), (None, "The operator")}

@@ -3,7 +3,9 @@ from django.db import connection
 from django.test.utils import CaptureQueriesContext
 
 from casework.administering.membership import change_role, remove_member
+from casework.notices.making import make_notices
 from core.errors import Conflict, Problem
+from queues.models import Queue
 from tests.administering.helpers import SETTINGS, group_of, logged, member_path, set_role, with_key
 from tests.support.asking import ask, open_desk
 from tests.support.browser import client_of, words
@@ -13,7 +15,7 @@ from workspaces import sharing
 from workspaces.actor import Actor
 from workspaces.members import add_member
 from workspaces.models import Membership, User
-from workspaces.roles import PERMISSIONS
+from workspaces.roles import PERMISSIONS, Permission
 
 
 def test_a_new_role_holds_at_once_for_keys_too_and_is_audited(acme):
@@ -92,6 +94,17 @@ def test_rights_lost_since_the_request_began_are_not_used(acme):
         change_role(actor=stale, membership=viewer.membership, role="admin")
 
 
+def test_a_share_lost_since_the_request_began_is_not_used_to_take_it_back(acme):
+    builder = acme.teammate("builder")
+    builder.apply("queues: {mine: {}}")
+    stale, queue = builder.actor, Queue.objects.get()
+    assert stale.may(Permission.BUILD, queue)
+    acme.share("queues/mine", builder, None)
+
+    with pytest.raises(Problem, match="manage access"):
+        sharing.change_access(actor=stale, subject=queue, change=sharing.AccessChange(restricted=True))
+
+
 def test_any_member_may_leave_but_not_through_a_narrow_key(acme):
     viewer = acme.teammate("viewer")
 
@@ -145,7 +158,7 @@ def test_nothing_waits_for_one_who_can_no_longer_work(acme, fate):
     assert acme.get("/me")["absence"] is None
 
 
-def test_removing_a_named_approver_warns_and_gives_nobody_their_say(acme, owner):
+def test_removing_a_named_approver_warns_and_tells_the_admins(acme, owner):
     approver = acme.teammate("operator")
     open_desk(acme).apply(
         "agents: {refunder: {kind: worker, consumes: [refunds], asks: {people: [operator@acme.example]}}}"
@@ -154,7 +167,9 @@ def test_removing_a_named_approver_warns_and_gives_nobody_their_say(acme, owner)
 
     assert "will need another approver: Refunder. 1 open request names them" in words(owner.get(page))
     assert "is no longer a member" in words(send(owner, page, "remove"))
-    assert acme.answer(request, "approve", status=403)["code"] == "not_addressed"
+    make_notices()
+    assert acme.get("/notices")["results"][0]["request"] == request["id"]
+    assert "request.reminded" in acme.history(request["case"])
 
 
 def test_whatever_takes_access_away_is_announced(acme, monkeypatch):

@@ -5,6 +5,8 @@ from allauth.mfa.models import Authenticator
 from allauth.mfa.totp.internal.auth import TOTP, generate_totp_secret
 
 from agents.models import Agent
+from casework.console.accounts.identity import create_account
+from casework.operating.actions.operators import add_operator, remove_operator
 from queues.models import Case
 from tests.operating.acting import OPERATOR, act, logged, url_of
 from tests.support.browser import client_of, words
@@ -30,6 +32,41 @@ def test_no_link_is_made_for_an_account_that_exists(acme, outsider, admin):
     assert [each.role for each in acme.user.memberships.all()] == ["owner"] * 3
     assert not SignInLink.objects.exists()
     assert logged(outsider) == ["member.added"]
+
+
+def test_adding_a_member_as_owner_promotes_them(acme, admin):
+    clerk = acme.teammate("operator")
+    act(admin, acme.workspace, "owner", email="Operator@acme.example")
+
+    assert clerk.get(f"/members/{clerk.membership.id}")["role"] == "owner"
+    assert logged(acme) == ["member.role_changed"]
+
+
+def test_the_operator_is_told_when_a_new_owner_must_first_prove_their_address(acme, admin):
+    create_account(email="lead@acme.example", name="", password=None, proved=False)
+    page = admin.post(url_of(acme.workspace), {"action": "owner", "email": "lead@acme.example"}, follow=True)
+
+    assert "casework sign-in-link lead@acme.example" in words(page)
+    assert not SignInLink.objects.exists()
+
+
+def test_who_became_an_operator_is_on_record_though_they_belong_to_no_workspace(acme, admin):
+    second = add_operator(email="second@host.example")
+    add_operator(email=second.email)
+    act(admin, second, "deactivate")
+    add_operator(email=second.email)
+    remove_operator(email=second.email)
+
+    entries = list(AuditEntry.objects.filter(subject=second.email).order_by("id"))
+    assert [(entry.action, entry.after) for entry in entries] == [
+        ("operator.added", {"operator": True, "active": True}),
+        ("person.deactivated", {"active": False}),
+        ("operator.added", {"operator": True, "active": True}),
+        ("operator.removed", {"operator": False, "active": True}),
+    ]
+    assert "operator.removed" in admin.get("/admin/workspaces/auditentry/").text
+    assert "The command line" in words(admin.get(url_of(entries[0])))
+    assert "host.example" not in acme.http.get("/audit").text
 
 
 @pytest.mark.parametrize(("slug", "status", "said"), [("acme", 409, "already a workspace"), ("No Good", 400, "slug")])

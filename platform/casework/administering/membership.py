@@ -82,7 +82,7 @@ def _pass_queues(actor: Actor, member: Membership, heir: User | None) -> None:
 
 
 def _readdress_requests(member: Membership) -> None:
-    """Those they had as a queue's owner. One that names them stays as it is: nobody else was given that say."""
+    """Those they had as a queue's owner move. Of one that names them, whoever is left to answer it is reminded."""
     theirs = Request.objects.filter(
         workspace_id=member.workspace_id, status=Request.Status.OPEN, addressees__contains=[f"user:{member.user.email}"]
     )
@@ -94,5 +94,5 @@ def _readdress_requests(member: Membership) -> None:
         if not (policy := Policy.model_validate(request.policy)).addressees():
             address(ledger, request, policy)
             request.save()
-            record_on_timeline(ledger, request, EventType.REQUEST_REMINDED, {"to": request.addressees})
+        record_on_timeline(ledger, request, EventType.REQUEST_REMINDED, {"to": request.addressees})
     ledger.save()

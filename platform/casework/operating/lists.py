@@ -94,7 +94,7 @@ class Listing(ModelAdmin):  # type: ignore[misc]
 
     @display(description="Workspace")
     def in_workspace(self, row: Any) -> SafeString:
-        return row_link(row.workspace, row.workspace.slug)
+        return row_link(row.workspace, row.workspace.slug) if row.workspace else SafeString("None")
 
 
 class _Cursor(Input):

@@ -70,7 +70,7 @@ class OperatorPage(Page):
         return row
 
     def _workspace_of_row(self) -> Workspace:
-        if hasattr(self.row, "workspace_id"):
+        if getattr(self.row, "workspace_id", None):
             return Workspace.objects.get(id=self.row.workspace_id)
         # A page about no workspace, such as a person's, gets an unsaved one, in which nothing can be found.
         return self.row if isinstance(self.row, Workspace) else Workspace()

@@ -15,7 +15,10 @@ from casework.console.accounts.identity import hand_to_prover
 from workspaces import sign_in_links
 from workspaces.models import User
 
-HANDED_OVER = "Your email address is now confirmed. The password set before that no longer works: set a new one."
+HANDED_OVER = (
+    "Your email address is now confirmed. The password set before that no longer works: set a new one. "
+    "If someone else made this account, revoke its API keys too."
+)
 
 
 def sign_in(request: HttpRequest, user: User, then: str | None, *, by_link: bool = False) -> HttpResponse:

@@ -57,6 +57,7 @@ def reset_two_factor(*, user: User, by: str = "The operator") -> None:
     """The operator's way back in for someone who has lost both their app and their recovery codes."""
     if not Authenticator.objects.filter(user=user).delete()[0]:
         raise NotFound(f"{user.email} has no two-factor to reset.")
+    audit.record_for_installation(by, "member.two_factor_reset", user)
     _audit(user, "member.two_factor_reset", by)
 
 

@@ -1,13 +1,13 @@
 """Who operates the installation, and how they act in its workspaces."""
 
-from django.contrib.auth.hashers import make_password
-from django.core.exceptions import ValidationError
-from django.core.validators import validate_email
-
 from core import db
-from core.errors import Forbidden, Invalid, NotFound
+from core.errors import Forbidden, NotFound
+from workspaces import audit
 from workspaces.actor import Actor
+from workspaces.members import account_for
 from workspaces.models import User, Workspace
+
+COMMAND_LINE = "The command line"
 
 
 def require_operator(user: User) -> None:
@@ -25,20 +25,24 @@ def acting_in(workspace: Workspace, operator: User) -> Actor:
     return Actor.platform(workspace, name_of(operator))
 
 
+def _set_rights(person: User, action: str, *, operator: bool, active: bool) -> None:
+    before = {"operator": person.is_superuser, "active": person.is_active}
+    if (after := {"operator": operator, "active": active}) != before:
+        person.is_superuser, person.is_active = operator, active
+        person.save(update_fields=["is_superuser", "is_active"])
+        audit.record_for_installation(COMMAND_LINE, action, person, before=before, after=after)
+
+
 @db.atomic
 def add_operator(*, email: str) -> User:
-    email = email.strip().lower()
-    try:
-        validate_email(email)
-    except ValidationError:
-        raise Invalid.field("email", "Write an address such as name@example.com.") from None
+    person = account_for(email)
     # Active too: it is the way back in for an operator whom another has deactivated.
-    rights = {"is_superuser": True, "is_active": True}
-    return User.objects.update_or_create(
-        email=email, defaults=rights, create_defaults=rights | {"password": make_password(None)}
-    )[0]
+    _set_rights(person, "operator.added", operator=True, active=True)
+    return person
 
 
+@db.atomic
 def remove_operator(*, email: str) -> None:
-    if not User.objects.filter(email=email.strip().lower(), is_superuser=True).update(is_superuser=False):
+    if (person := User.objects.filter(email=email.strip().lower(), is_superuser=True).first()) is None:
         raise NotFound(f"{email} is not an operator.")
+    _set_rights(person, "operator.removed", operator=False, active=person.is_active)

@@ -1,6 +1,4 @@
-"""Changes to a person's account. Each workspace that they belong to finds them in its audit log."""
-
-import logging
+"""Changes to a person's account. They enter the installation's audit log, and that of each of their workspaces."""
 
 from casework.console.accounts.two_factor import reset_two_factor
 from casework.operating.actions.operators import acting_in, name_of, require_operator
@@ -9,9 +7,6 @@ from core.errors import Conflict
 from workspaces import audit
 from workspaces.models import SignInLink, User
 from workspaces.sharing import announce_access
-
-# For the server's log too, since they may belong to no workspace.
-logger = logging.getLogger(__name__)
 
 
 def _require_another(operator: User, person: User) -> None:
@@ -28,14 +23,14 @@ def set_active(*, operator: User, person: User, active: bool) -> None:
         return
     SignInLink.objects.filter(user=person).delete()
     action = "person.reactivated" if active else "person.deactivated"
+    before, after = {"active": not active}, {"active": active}
+    audit.record_for_installation(name_of(operator), action, person, before=before, after=after)
     for membership in person.memberships.select_related("workspace"):
         actor = acting_in(membership.workspace, operator)
-        audit.record(actor, action, person.id, person.email, before={"active": not active}, after={"active": active})
+        audit.record(actor, action, person.id, person.email, before=before, after=after)
         announce_access(membership.workspace)
-    logger.warning("%s: %s, by %s", action, person.email, operator.email)
 
 
 def reset_second_factor(*, operator: User, person: User) -> None:
     _require_another(operator, person)
     reset_two_factor(user=person, by=name_of(operator))
-    logger.warning("member.two_factor_reset: %s, by %s", person.email, operator.email)

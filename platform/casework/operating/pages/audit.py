@@ -18,7 +18,7 @@ class AuditEntryPage(OperatorPage):
     def facts(self) -> dict[str, object]:
         entry = self.row
         return {
-            "Workspace": self.workspace_link,
+            "Workspace": self.workspace_link if entry.workspace_id else "None",
             "When": when(entry.created_at, "second"),
             "Who": entry.actor,
             "Subject": entry.subject,

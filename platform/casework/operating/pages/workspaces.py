@@ -3,10 +3,13 @@ from functools import cached_property
 from typing import Any
 
 from django import forms
+from django.contrib import messages
 from django.contrib.admin import display
 from django.utils.safestring import SafeString
 
 from agents.models import Agent
+from casework.administering.membership import change_role
+from casework.console.accounts.identity import must_prove_address
 from casework.console.forms import Text
 from casework.console.tags import when
 from casework.operating.actions.quotas import Quotas, quotas_of, set_quotas
@@ -26,6 +29,10 @@ from workspaces.workspaces import NewWorkspace, create_workspace
 
 FIRST_LINK = "first_sign_in_link"
 NEWCOMER = "If the address has no account yet, you get a link to pass on to them."
+UNPROVED = (
+    "The account of {email} was made without proof of the address, so it is shut until its owner gives that. "
+    "Send them the link from “casework sign-in-link {email}”."
+)
 
 
 def _state(workspace: Workspace) -> SafeString:
@@ -62,7 +69,7 @@ class LiftForm(Dialog):
 
 class OwnerForm(Dialog):
     label = "Add an owner"
-    explanation = "For a workspace whose owners have left. Its audit log will show that you did."
+    explanation = "For a workspace whose owners have left. A member is promoted. Its audit log will show that you did."
 
     email = forms.EmailField(help_text=NEWCOMER)
 
@@ -80,6 +87,8 @@ def _welcome(page: OperatorPage, email: str, add_owner: Callable[[], Membership]
     if not had_account:
         link = {"email": owner.user.email, "url": sign_in_url(owner.user, f"/w/{owner.workspace.slug}/")}
         page.request.session[FIRST_LINK] = link
+    elif must_prove_address(owner.user):
+        messages.warning(page.request, UNPROVED.format(email=owner.user.email))
     return row_url(Workspace, owner.workspace_id)
 
 
@@ -141,6 +150,9 @@ class WorkspacePage(OperatorPage):
     @db.atomic
     def on_owner(self, form: OwnerForm) -> str:
         email = form.cleaned_data["email"]
+        if member := self.actor.visible(Membership).filter(user__email=email.lower()).first():
+            change_role(actor=self.actor, membership=member, role=Role.OWNER)
+            return self.request.path
         return _welcome(self, email, lambda: add_member(actor=self.actor, email=email, role=Role.OWNER))
 
     def on_suspend(self, form: SuspendForm) -> str:
