@@ -21,8 +21,12 @@ from agents.specs import Kind
 from core import clock, db
 from core.errors import Invalid
 from core.jsontext import JsonObject, trimmed
-from core.validation import Dollars, Input
+from core.live import hints
+from core.validation import Dollars, Input, Named, parse
+from queues import topics
+from queues.defining import QueueSettings, define_queue
 from queues.models import Case, Queue
+from queues.tallies.counting import Measure, Sheet
 from queues.vocabulary import Cause
 from workspaces import audit
 from workspaces.actor import Actor
@@ -57,6 +61,10 @@ def month_usage(workspace_id: UUID, agent_id: UUID | None = None) -> JsonObject:
 def add_usage(hold: Hold, tokens: int, cost: Decimal | None) -> None:
     with database.cursor() as cursor:
         cursor.execute(ADD_USAGE, [hold.setup.workspace_id, this_month(), hold.setup.agent_id, tokens, cost or 0])
+    if cost:
+        sheet, queue_id = Sheet(), Case.objects.values_list("queue_id", flat=True).get(id=hold.case_id)
+        sheet[queue_id, hold.setup.agent_id, Measure.DOLLARS, ""] += float(cost)
+        sheet.save()
 
 
 def _overrun(used: JsonObject, most_tokens: int | None, most_cost: Decimal | None) -> str | None:
@@ -144,3 +152,12 @@ def save_connection_within_budgets(*, actor: Actor, slug: str, spec: Any) -> tup
     saved = save_connection(actor=actor, slug=slug, spec=spec)
     _refuse_unpriced(actor.workspace, "prices")
     return saved
+
+
+@db.atomic
+def save_queue_within_budgets(*, actor: Actor, slug: str, settings: QueueSettings) -> str:
+    parse(Named, {"slug": slug})
+    outcome = define_queue(actor=actor, slug=slug, settings=settings)
+    _refuse_unpriced(actor.workspace, "max_cost")
+    hints.send(hints.Audience.WEB, [topics.workspace(actor.workspace.id)])
+    return outcome

@@ -8,11 +8,12 @@ from agents.checking import Faults
 from agents.connections.models import Connection
 from agents.models import Agent
 from agents.specs import AgentSpec
+from core.errors import Forbidden, Invalid
 from core.validation import Path
 from queues.models import Queue
 from workspaces.actor import Actor
 from workspaces.models import Shareable
-from workspaces.roles import Level
+from workspaces.roles import Level, Permission
 
 Specs = Mapping[str, AgentSpec]
 
@@ -56,16 +57,36 @@ def agents_touching(subject: Shareable) -> list[str]:
     return sorted(linked.union(downstream(consumers, specs)))
 
 
-def access_faults(actor: Actor, slug: str, live: Specs, wanted: Specs) -> Faults:
-    """Where the agent would reach further than the one who publishes it. `wanted` holds every agent, as it would be."""
-
+def _barred_slugs(actor: Actor) -> Callable[[type[Shareable], Level], set[str]]:
     @cache
     def barred(kind: type[Shareable], level: Level) -> set[str]:
         return set(kind._default_manager.filter(id__in=actor.barred(kind, level)).values_list("slug", flat=True))
 
-    def beyond(agents: Iterable[str]) -> bool:
-        return any(name in barred(kind, Level.WORK) for each in agents for _, kind, name in _links(wanted[each]))
+    return barred
 
+
+def _leads_beyond(slug: str, specs: Specs, barred: Callable[[type[Shareable], Level], set[str]]) -> bool:
+    links = (link for each in downstream([slug], specs) for link in _links(specs[each]))
+    return any(name in barred(kind, Level.WORK) for _, kind, name in links)
+
+
+def require_may_send(actor: Actor, queue: Queue, agent: Agent) -> None:
+    """Sending a queue's cases where its wiring does not lead is wiring by hand, and takes the same rights."""
+    actor.require(Permission.OPERATE, queue, agent)
+    specs = live_specs(actor.workspace.id)
+    if agent.slug not in specs:
+        raise Invalid.field("agent", f"{agent.slug} is only a draft. Publish it first.")
+    if agent.slug not in downstream([slug for slug in specs if queue.slug in specs[slug].consumes], specs):
+        may_wire = actor.may(Permission.BUILD, queue, agent) and not _leads_beyond(
+            agent.slug, specs, _barred_slugs(actor)
+        )
+        if not may_wire:
+            raise Forbidden(f"{agent.name} gets no cases of {queue.name}, so only a manager of both can send it any.")
+
+
+def access_faults(actor: Actor, slug: str, live: Specs, wanted: Specs) -> Faults:
+    """Where the agent would reach further than the one who publishes it. `wanted` holds every agent, as it would be."""
+    barred = _barred_slugs(actor)
     if slug in barred(Agent, Level.VIEW):
         yield (), f'The slug "{slug}" is taken. Choose another.'
         return
@@ -83,5 +104,5 @@ def access_faults(actor: Actor, slug: str, live: Specs, wanted: Specs) -> Faults
         # What the actor cannot see at all is reported as missing, by the other checks.
         if name in barred(kind, level) - barred(kind, Level.VIEW):
             yield path, f'This takes {level} access to the {kind._meta.verbose_name} "{name}". Ask whoever manages it.'
-        elif kind is Agent and name in wanted and beyond(downstream([name], wanted)):
+        elif kind is Agent and name in wanted and _leads_beyond(name, wanted, barred):
             yield path, f'"{name}" leads to something restricted that you may not use, so you cannot hand over to it.'

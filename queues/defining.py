@@ -8,6 +8,7 @@ from core.jsontext import JsonObject, trimmed
 from core.validation import Dollars, Input, Name
 from queues.models import Queue
 from queues.schemas.vetting import CaseSchema
+from queues.working_time import Span
 from workspaces import audit
 from workspaces.actor import Actor
 from workspaces.models import Membership
@@ -15,6 +16,8 @@ from workspaces.quotas import check_quota
 from workspaces.roles import Permission
 from workspaces.sharing import share_with_creator
 from workspaces.workspaces import Cap, name_from_slug
+
+REMOVABLE = ("max_tokens", "max_cost", "max_backlog", "one_at_a_time_by", "due_in", "schema")
 
 
 class QueueSettings(Input):
@@ -25,7 +28,8 @@ class QueueSettings(Input):
     max_tokens: Annotated[int, Field(ge=0, le=10**15)] | None = None
     max_cost: Dollars | None = None
     owner: Name | None = None
-    # Null removes these two as well.
+    # Null removes these three as well.
+    due_in: Span | None = None
     max_backlog: Annotated[int, Field(ge=1, le=10**9)] | None = None
     one_at_a_time_by: Name | None = None
     # Null removes it. A pydantic model has a method named "schema".
@@ -38,6 +42,7 @@ def settings_of(queue: Queue) -> JsonObject:
     return settings | {
         "owner": queue.owner and queue.owner.email,
         "max_cost": trimmed(queue.max_cost),
+        "due_in": queue.due_in or None,
         "one_at_a_time_by": queue.one_at_a_time_by or None,
     }
 
@@ -53,10 +58,9 @@ def define_queue(*, actor: Actor, slug: str, settings: QueueSettings, force: boo
     given = {
         field: value
         for field, value in settings.model_dump(exclude_unset=True, by_alias=True).items()
-        if value is not None or field in ("max_tokens", "max_cost", "max_backlog", "one_at_a_time_by", "schema")
+        if value is not None or field in REMOVABLE
     }
-    if "one_at_a_time_by" in given:
-        given["one_at_a_time_by"] = given["one_at_a_time_by"] or ""
+    given |= {field: given[field] or "" for field in given.keys() & {"one_at_a_time_by", "due_in"}}
     if "owner" in given:
         member = actor.visible(Membership).filter(user__email=given.pop("owner").lower()).first()
         if member is None:

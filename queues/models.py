@@ -14,6 +14,7 @@ from django.contrib.postgres.indexes import GinIndex
 from django.contrib.postgres.search import SearchVectorField
 from django.db import models
 from django.db.models import Exists, OuterRef, Q
+from django.db.models.functions import Cast
 from guardian.models import GroupObjectPermissionBase, UserObjectPermissionBase
 
 from core.fields import JsonTextField
@@ -25,7 +26,15 @@ UNCHECKED: dict[str, Any] = {"on_delete": models.DO_NOTHING, "db_constraint": Fa
 
 _HELD = Q(status__in=[status.value for status in HELD])
 # The few events that people may need to hear of.
-NOTABLE = Q(type__startswith="request.") | Q(type__startswith="agent.") | Q(type__in=["input.failed", "run.left_over"])
+NOTABLE = (
+    Q(type__startswith="request.")
+    | Q(type__startswith="agent.")
+    | Q(type__in=["case.commented", "input.failed", "run.left_over"])
+)
+LABELLED = ~Q(labels=[])
+DUE = Q(due_at__isnull=False, closed_at=None)
+# Most cases begin a lineage of their own, and are found by their id.
+INHERITED = ~Q(correlation_id=Cast("case_id", models.TextField()))
 HAS_TURN = Q(turn__isnull=False, blocked=None)
 TAKING_TURNS = Q(one_at_a_time_by__gt="") | Q(turns_given_by__gt="")
 
@@ -53,6 +62,8 @@ class Queue(Shareable):
     schema_edited = models.BooleanField(db_default=False)
     paused_at = models.DateTimeField(null=True)
     paused_reason = models.TextField(default="")
+    # How long after it is added a case that names no due time is due, in the words of `working_time`.
+    due_in = models.TextField(default="")
     # The most cases that may be pending.
     max_backlog = models.PositiveIntegerField(null=True)
     # A field of the data, and the one that its cases' turns were given out by. The engine keeps the second in step.
@@ -142,6 +153,11 @@ class Case(models.Model):
     # How many cases its open run has added, and whether they wait for that run to end.
     added = models.IntegerField(null=True)
     withholds = models.BooleanField(null=True)
+    # When it last got in line or, while it has one, when its run began; and the seconds that it had waited by then.
+    since = models.DateTimeField(null=True)
+    waited = models.FloatField(null=True)
+    # Whether a person has had a hand in it.
+    attended = models.BooleanField(null=True)
 
     class Meta:
         indexes = [
@@ -150,6 +166,7 @@ class Case(models.Model):
             # The condition holds for every row. It keeps lookups by id alone, which name no status, off this index.
             models.Index(fields=["queue", "status", "id"], name="case_list", condition=Q(status__gt="")),
             models.Index(fields=["turn", "priority", "id"], name="case_line", condition=Q(blocked=Blocked.TURN.value)),
+            models.Index(fields=["queue", "due_at"], name="case_due", condition=DUE),
             models.Index(fields=["turn"], name="case_turn", condition=HAS_TURN),
             models.Index(
                 fields=["watched_by"],
@@ -204,6 +221,8 @@ class CaseContent(models.Model):
     class Meta:
         indexes = [
             GinIndex(fields=["search"], name="content_search"),
+            GinIndex(fields=["labels"], name="content_labels", condition=LABELLED),
+            models.Index(fields=["correlation_id", "case"], name="content_lineage", condition=INHERITED),
             models.Index(fields=["parent_id", "case"], name="content_children", condition=Q(parent_id__isnull=False)),
         ]
 

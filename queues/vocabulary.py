@@ -30,6 +30,7 @@ class WokenBy(StrEnum):
     TIME = "time"
     SIGNAL = "signal"
     CHILDREN = "children"
+    PERSON = "person"
 
 
 class Priority(IntEnum):
@@ -74,6 +75,8 @@ class EventType(StrEnum):
     HANDED_OVER = "case.handed_over"
     ATTACHED = "case.attached"
     DETACHED = "case.detached"
+    COMMENTED = "case.commented"
+    SENT = "case.sent"
     WOKEN = "case.woken"
     CANCELED = "case.canceled"
     RETRIED = "case.retried"

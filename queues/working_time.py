@@ -7,7 +7,7 @@ from datetime import UTC, datetime, timedelta
 from typing import Annotated
 from zoneinfo import ZoneInfo
 
-from pydantic import PlainSerializer, PlainValidator
+from pydantic import AfterValidator, PlainSerializer, PlainValidator
 
 from core import durations
 from core.validation import AS_STRING, parse_time
@@ -55,6 +55,15 @@ def spell_moment(moment: Moment) -> str:
 
 # A time, or how long from now.
 When = Annotated[Moment, PlainValidator(parse_moment), PlainSerializer(spell_moment), AS_STRING]
+
+
+def _from_now(moment: Moment) -> Moment:
+    if isinstance(moment, datetime):
+        raise ValueError("Write how long, such as 4h or 2wd, and not a date.")
+    return moment
+
+
+Span = Annotated[When, AfterValidator(_from_now)]
 
 
 class Calendar:

@@ -51,6 +51,16 @@ def actor_for_key(secret: str) -> Actor | None:
     return Actor.of(key.membership, key)
 
 
+def actor_again(membership: Membership | None, key_id: UUID | None) -> Actor:
+    """For work that goes on after its request: its author, with the rights that they have by now."""
+    if membership is None or not membership.user.is_active:
+        raise Forbidden("The person who started this is no longer a member.")
+    key = ApiKey.objects.filter(in_force(), id=key_id).first() if key_id else None
+    if key_id and key is None:
+        raise Forbidden("The key that started this is no longer valid.")
+    return Actor.of(membership, key)
+
+
 def keys_of(actor: Actor) -> QuerySet[ApiKey]:
     """One's own, or for an admin everyone's."""
     require_own_affairs(actor)

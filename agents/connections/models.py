@@ -19,6 +19,9 @@ class Connection(Shareable):
     tools_listed_at = models.DateTimeField(null=True)
     # The latest slot given out under `calls_per_second`. It may lie ahead.
     last_turn_at = models.DateTimeField(null=True)
+    # Tries that got no usable answer since the last that did.
+    failures_in_a_row = models.PositiveIntegerField(default=0)
+    last_failure = models.TextField(default="")
 
     changed_with = Permission.CONNECT
     open_with = Permission.CONNECT_ALL

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from agents.connections import mail, mailboxes, mcp_calls, web
 from agents.connections.attempts import Attempt, attempting
 from agents.connections.fields import origin
+from agents.connections.health import note_success
 from agents.connections.listing import Tools, store_tools
 from agents.connections.models import Connection
 from agents.connections.outcomes import CallError, Unusable
@@ -88,6 +89,8 @@ def probe_connection(*, actor: Actor, connection: Connection) -> Finding:
     # On a thread of its own, since the caller's may have an event loop already.
     with ThreadPoolExecutor(1) as thread:
         finding = thread.submit(asyncio.run, _probe(connection)).result()
+    if finding.ok:
+        note_success(connection)
     if finding.listed is not None:
         store_tools(connection, finding.listed)
     return finding

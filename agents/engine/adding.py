@@ -16,7 +16,7 @@ from queues.data import search_text
 from queues.models import CaseKey, Queue
 from queues.new_cases import NewCase, data_digest, key_digest
 from queues.vocabulary import Blocked, EventType, Priority, Status
-from queues.working_time import Calendar, WorkingTime
+from queues.working_time import Calendar, WorkingTime, parse_moment
 from workspaces.actor import Actor
 from workspaces.models import Workspace
 from workspaces.roles import Permission
@@ -109,10 +109,12 @@ def _use_keys(arrivals: Sequence[Arrival], results: list[Added]) -> tuple[list[t
     return [entry for entry in keyed if not entry[1].created], used
 
 
-def _due_at(arrival: Arrival, now: datetime, calendar: Callable[[UUID], Calendar]) -> datetime | None:
-    if isinstance(due := arrival.new.due_at, WorkingTime):
-        return calendar(arrival.workspace_id).after(now, due)
-    return now + due if isinstance(due, timedelta) else due
+def _due_at(ledger: Ledger, arrival: Arrival, calendar: Callable[[UUID], Calendar]) -> datetime | None:
+    if (due := arrival.new.due_at) is None and (usual := ledger.room.limits_of(arrival.queue_id).due_in):
+        due = parse_moment(usual)
+    if isinstance(due, WorkingTime):
+        return calendar(arrival.workspace_id).after(ledger.now, due)
+    return ledger.now + due if isinstance(due, timedelta) else due
 
 
 def _create(
@@ -134,7 +136,7 @@ def _create(
         handovers=0,
         losses=0,
         senders=[],
-        due_at=None if new.due_at is None else _due_at(arrival, ledger.now, calendar),
+        due_at=_due_at(ledger, arrival, calendar),
         lane=arrival.queue_id,
         agent_id=arrival.queue_id if arrival.is_input else None,
     )
@@ -157,7 +159,7 @@ def _create(
         "data": jsontext.dumps(new.data),
         "search": search_text(new.title, new.key, new.data),
     }
-    ledger.create(case, content)
+    ledger.create(case, content, arrival.by.setup.agent_id if isinstance(arrival.by, Hold) else None)
     ledger.record(case, EventType.CREATED, source, arrival.by)
 
 

@@ -8,14 +8,12 @@ from agents.expressions.compiling import Scope
 from agents.expressions.scopes import case_scope
 from agents.models import Call
 from core.jsontext import JsonObject
-from queues.models import CaseContent
 
 
 def scope_with_received(ledger: Ledger, case: CaseState) -> Scope:
     ledger.read_contents([case.id])
     content = ledger.contents[case.id]
-    received = CaseContent.objects.values_list("received", flat=True).get(case_id=case.id)
-    return case_scope(case, content, ledger.now).including(received=content.data() if received is None else received)
+    return case_scope(case, content, ledger.now).including(received=content.received())
 
 
 def as_records(calls: Iterable[Call]) -> list[JsonObject]:

@@ -11,14 +11,6 @@ from queues.models import Case
 from queues.new_cases import key_digest
 from queues.vocabulary import CLOSED, Cause, EventType, Status
 from workspaces.actor import Actor
-from workspaces.roles import Permission
-
-
-def _lock(actor: Actor, case: Case) -> tuple[Ledger, CaseState]:
-    actor.require(Permission.OPERATE, case)
-    ledger = Ledger()
-    ledger.lock([case.id])
-    return ledger, ledger.cases[case.id]
 
 
 def _abandon_requests(ledger: Ledger, case: CaseState, why: str) -> None:
@@ -26,19 +18,27 @@ def _abandon_requests(ledger: Ledger, case: CaseState, why: str) -> None:
     Call.objects.filter(case_id=case.id, status=Call.Status.WAITING).update(status=Call.Status.NOT_SENT, error=why)
 
 
+def close(
+    ledger: Ledger, case: CaseState, status: Status, by: Actor, reason: str | None, cause: Cause | None = None
+) -> None:
+    """A run under way ends, and its later writes are refused."""
+    if case.status in CLOSED and (status != Status.COMPLETED or case.status == status):
+        raise Conflict(f"This case is already {case.status}.", code="case_closed")
+    if case.run_id:
+        _abandon_requests(ledger, case, "The run was stopped." if cause else f"The case was {status}.")
+    ledger.move(case, status, reason=reason, cause=cause)
+    detail = {name: value for name, value in (("reason", reason), ("cause", cause)) if value}
+    ledger.record(case, EventType(f"case.{status}"), detail, by)
+    if case.run_id and case.agent_id:
+        withholding.drop(ledger, case, by=by)
+        ledger.end_run(case, RunStatus.CANCELED)
+        ledger.announce_slot(case.agent_id)
+
+
 @db.atomic
 def cancel_case(*, actor: Actor, case: Case, reason: str | None = None) -> CaseState:
-    """A run under way ends, and its later writes are refused."""
-    ledger, state = _lock(actor, case)
-    if state.status in CLOSED:
-        raise Conflict(f"This case is already {state.status}. Only an open case can be canceled.", code="case_closed")
-    _abandon_requests(ledger, state, "The case was canceled.")
-    ledger.move(state, Status.CANCELED, reason=reason)
-    ledger.record(state, EventType.CANCELED, {"reason": reason} if reason else None, actor)
-    if state.run_id and state.agent_id:
-        withholding.drop(ledger, state, by=actor)
-        ledger.end_run(state, RunStatus.CANCELED)
-        ledger.announce_slot(state.agent_id)
+    ledger, state = Ledger.operated_on(actor, case)
+    close(ledger, state, Status.CANCELED, actor, reason)
     ledger.save()
     return state
 
@@ -46,16 +46,11 @@ def cancel_case(*, actor: Actor, case: Case, reason: str | None = None) -> CaseS
 @db.atomic
 def stop_run(*, actor: Actor, run: Run) -> CaseState:
     """End a run from outside. Its case fails, so that it is seen and can be retried."""
-    ledger, state = _lock(actor, actor.find(Case, id=run.case_id))
+    ledger, state = Ledger.operated_on(actor, actor.find(Case, id=run.case_id))
     if state.run_id != run.id:
         raise Conflict("This run has already ended.", code="run_over")
-    _abandon_requests(ledger, state, "The run was stopped.")
     reason = f"{actor.name} stopped the run. Check on the timeline what was done, then retry the case."
-    ledger.move(state, Status.FAILED, reason=reason, cause=Cause.STOPPED)
-    ledger.record(state, EventType.FAILED, {"reason": reason, "cause": Cause.STOPPED}, actor)
-    withholding.drop(ledger, state, by=actor)
-    ledger.end_run(state, RunStatus.CANCELED)
-    ledger.announce_slot(run.agent_id)
+    close(ledger, state, Status.FAILED, actor, reason, Cause.STOPPED)
     ledger.save()
     return state
 
@@ -70,18 +65,22 @@ def _take_key_back(ledger: Ledger, case: CaseState) -> None:
         waking.hand_in_early_signals(ledger, used.heirs)
 
 
+def reopen(ledger: Ledger, case: CaseState, by: Actor, reason: str | None) -> None:
+    """Return a closed case to the agent that last held it, with its counts reset."""
+    if case.status not in CLOSED:
+        raise Conflict("This case is still open. Only a closed case can be retried.", code="case_open")
+    detail = {"was": case.status} | ({"note": reason} if reason else {})
+    if case.cause == Cause.NOT_RELEASED:
+        _take_key_back(ledger, case)
+    waking.forget_wait(case)
+    case.postpones = case.handovers = case.losses = 0
+    ledger.move(case, Status.PENDING)
+    ledger.record(case, EventType.RETRIED, detail, by)
+
+
 @db.atomic
 def retry_case(*, actor: Actor, case: Case, reason: str | None = None) -> CaseState:
-    """Return a closed case to the agent that last held it, with its counts reset."""
-    ledger, state = _lock(actor, case)
-    if state.status not in CLOSED:
-        raise Conflict("This case is still open. Only a closed case can be retried.", code="case_open")
-    detail = {"was": state.status} | ({"note": reason} if reason else {})
-    if state.cause == Cause.NOT_RELEASED:
-        _take_key_back(ledger, state)
-    waking.forget_wait(state)
-    state.postpones = state.handovers = state.losses = 0
-    ledger.move(state, Status.PENDING)
-    ledger.record(state, EventType.RETRIED, detail, actor)
+    ledger, state = Ledger.operated_on(actor, case)
+    reopen(ledger, state, actor, reason)
     ledger.save()
     return state

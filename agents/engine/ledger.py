@@ -9,15 +9,19 @@ from agents.engine import statements
 from agents.engine.conforming import Schemas
 from agents.engine.room import Room
 from agents.engine.state import CaseState, Content, Hold, id_array
+from agents.engine.tallying import BY_HAND, tally_closing, tally_run
 from agents.models import Run, RunStatus
 from core import jsontext
-from core.errors import Conflict
+from core.errors import Conflict, NotFound
 from core.jsontext import JsonObject
 from core.live import hints
 from queues import topics
 from queues.data import search_text
+from queues.models import Case
+from queues.tallies.counting import Measure, Sheet
 from queues.vocabulary import AS_INPUT, CLOSED, EventType, Status
 from workspaces.actor import Actor
+from workspaces.roles import Permission
 
 
 class _Event(msgspec.Struct, omit_defaults=True):
@@ -69,6 +73,10 @@ class Ledger:
         self._events: list[_Event] = []
         self._counts: defaultdict[tuple[UUID, UUID], defaultdict[str, int]] = defaultdict(lambda: defaultdict(int))
         self._lanes: set[UUID] = set()
+        self._sheet = Sheet()
+        # Each case's agent when it was locked, since a handover names the next before its run ends.
+        self._holders: dict[UUID, UUID | None] = {}
+        self._closed: list[CaseState] = []
         self._freed_turns: list[UUID] = []
 
     @classmethod
@@ -77,12 +85,22 @@ class Ledger:
         ledger.lock([hold.case_id])
         return ledger, ledger.held(hold)
 
+    @classmethod
+    def operated_on(cls, actor: Actor, case: Case) -> tuple["Ledger", CaseState]:
+        actor.require(Permission.OPERATE, case)
+        ledger = cls()
+        ledger.lock([case.id])
+        if case.id not in ledger.cases:
+            raise NotFound("This case has just been deleted.")
+        return ledger, ledger.cases[case.id]
+
     def lock(self, case_ids: Iterable[UUID], *, skip_locked: bool = False) -> None:
         """A sweep skips the cases that others have locked, so that one stuck transaction holds up no other case."""
         statement = statements.lock_free_cases if skip_locked else statements.lock_cases
         if wanted := [case_id for case_id in case_ids if case_id not in self.cases]:
             for row in statement(ids=id_array(wanted)):
-                self.cases[row[0]] = CaseState(*row)
+                case = self.cases[row[0]] = CaseState(*row)
+                self._holders[case.id] = case.agent_id
 
     def read_contents(self, case_ids: Iterable[UUID]) -> None:
         if wanted := [case_id for case_id in case_ids if case_id not in self.contents]:
@@ -97,7 +115,8 @@ class Ledger:
             raise RunWaiting
         return case
 
-    def create(self, case: CaseState, content: JsonObject) -> None:
+    def create(self, case: CaseState, content: JsonObject, adder_id: UUID | None) -> None:
+        self._sheet[case.queue_id, adder_id, Measure.ARRIVED, ""] += 1
         self.cases[case.id] = self._new_cases[case.id] = case
         self._new_contents.append(content)
         self._counts[case.workspace_id, case.queue_id][case.status] += 1
@@ -120,6 +139,7 @@ class Ledger:
             event.agent_id, event.run_id = case.agent_id, case.run_id
         if (person := by.person if isinstance(by, Hold) else by) is not None:
             event.actor, event.user_id = person.name, person.user_id
+            case.attended = case.attended or (type in BY_HAND or None)
         self._events.append(event)
         self.touch(case)
 
@@ -133,6 +153,12 @@ class Ledger:
         counts = self._counts[case.workspace_id, case.queue_id]
         counts[case.status] -= 1
         counts[status] += 1
+        if case.closed_at:
+            self._sheet[case.queue_id, None, Measure.REOPENED, ""] += 1
+        if status in CLOSED:
+            self._closed.append(case)
+        if not case.run_id and (case.status != Status.PENDING or case.blocked):
+            case.since = self.now
         case.status, case.reason, case.cause = status, reason, cause
         case.closed_at = max(case.updated_at, self.now) if status in CLOSED else None
         case.postponed_until = case.requested_until = None
@@ -171,6 +197,8 @@ class Ledger:
     def end_run(self, case: CaseState, status: RunStatus, *, settle_digest: str | None = None) -> None:
         """Free the case and the run's slot. Call it last, since a receipt holds the case as it is now."""
         assert case.run_id and not case.withholds  # noqa: PT018
+        tally_run(self._sheet, case, self._holders[case.id], status, self.now)
+        case.since, case.waited = None if case.closed_at else self.now, None
         run_id, case.run_id, case.attempt = case.run_id, None, 0
         case.added = case.urgent_signal = None
         receipt = receipt_of(case, settle_digest)
@@ -179,15 +207,28 @@ class Ledger:
     def announce_slot(self, agent_id: UUID) -> None:
         self._lanes.add(agent_id)
 
-    def replace_data(self, case: CaseState, data: JsonObject) -> None:
+    def uncount(self, case: CaseState) -> None:
+        """For a case whose rows are deleted."""
+        self._counts[case.workspace_id, case.queue_id][case.status] -= 1
+
+    def replace_data(self, case: CaseState, data: JsonObject, received: JsonObject | None = None) -> None:
+        """Also stores the title and labels, as the ledger's contents have them."""
         content = self.contents[case.id]
         content.data_text = jsontext.dumps(data)
         search = search_text(content.title, content.key, data)
-        self._changed_contents[case.id] = {"data": content.data_text, "search": search}
+        self._changed_contents[case.id] = {
+            "title": content.title,
+            "labels": content.labels,
+            "data": content.data_text,
+            "received": None if received is None else jsontext.dumps(received),
+            "search": search,
+        }
 
     def save(self) -> None:
-        if not (self._events or self._changed_cases):
+        if not (self._events or self._changed_cases or self._counts):
             return
+        for case in self._closed:
+            tally_closing(self._sheet, case)
         counts = [
             {"workspace_id": workspace_id, "queue_id": queue_id, "status": status, "cases": cases}
             for (workspace_id, queue_id), changes in self._counts.items()
@@ -205,6 +246,8 @@ class Ledger:
             runs=jsontext.dumps(self._ended_runs),
             events=jsontext.dumps(self._events),
             counts=jsontext.dumps(counts),
+            now=self.now,
+            tallies=self._sheet.text(),
         )
         if self._freed_turns:
             self._lanes.update(lane for (lane,) in statements.pass_turns(turns=id_array(self._freed_turns)))

@@ -36,6 +36,7 @@ class BacklogFull(Problem):
 class Limits(NamedTuple):
     workspace_id: UUID
     name: str
+    due_in: str
     max_backlog: int | None
     max_open_cases: int | None
 
@@ -49,12 +50,16 @@ class Room:
         self._filled: dict[UUID, int] = {}
 
     def knows(self, queue: Queue, quota: int | None) -> None:
-        self._limits[queue.id] = Limits(queue.workspace_id, queue.name, queue.max_backlog, quota)
+        self._limits[queue.id] = Limits(queue.workspace_id, queue.name, queue.due_in, queue.max_backlog, quota)
+
+    def limits_of(self, queue_id: UUID) -> Limits:
+        if queue_id not in self._limits:
+            self._limits[queue_id] = Limits(*statements.read_room(queue_id=queue_id)[0])
+        return self._limits[queue_id]
 
     def is_limited(self, queue_id: UUID) -> bool:
         """If so, adding to it is locked from here on, so that keys and counts can be relied on."""
-        if (queue := self._limits.get(queue_id)) is None:
-            queue = self._limits[queue_id] = Limits(*statements.read_room(queue_id=queue_id)[0])
+        queue = self.limits_of(queue_id)
         if queue.max_backlog is None and queue.max_open_cases is None:
             return False
         if queue_id not in self._filled:

@@ -49,6 +49,9 @@ class CaseState(msgspec.Struct, omit_defaults=True):
     added: int | None = None
     withholds: bool | None = None
     urgent_signal: str | None = None
+    since: datetime | None = None
+    waited: float | None = None
+    attended: bool | None = None
 
     @property
     def is_input(self) -> bool:
@@ -72,9 +75,15 @@ class Content(msgspec.Struct):
     submitter_id: UUID | None
     generation: int
     data_text: str
+    # Not read for a claim.
+    received_text: str | None = None
 
     def data(self) -> JsonObject:
         data: JsonObject = jsontext.loads(self.data_text)
+        return data
+
+    def received(self) -> JsonObject:
+        data: JsonObject = jsontext.loads(self.received_text or self.data_text)
         return data
 
 

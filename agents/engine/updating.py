@@ -48,21 +48,27 @@ def needs_content(update: Update) -> bool:
     return bool(update.data or update.unset or update.add)
 
 
+def merged(ledger: Ledger, case: CaseState, values: JsonObject, unset: Sequence[str]) -> tuple[JsonObject, JsonObject]:
+    """The case's data with this change, which is checked, and the fields that differ."""
+    if both := values.keys() & unset:
+        raise Invalid.field("unset", f'"{min(both)}" is in data too. Either set it or unset it.')
+    before = ledger.contents[case.id].data()
+    data, changes = merge(before, values, unset)
+    try:
+        check_data(data)
+    except ValueError as error:
+        raise Invalid.field("data", str(error)) from None
+    ledger.schemas.check_change(case.queue_id, data, before)
+    return data, changes
+
+
 def plan(ledger: Ledger, hold: Hold, update: Update, *, closing: bool = False) -> Plan:
     """Check an update, changing nothing, so that one refusal spoils no other run in its batch."""
     case = ledger.held(hold)
     data: JsonObject = {}
     changes: JsonObject = {}
     if update.data or update.unset:
-        if both := (update.data or {}).keys() & (update.unset or ()):
-            raise Invalid.field("unset", f'"{min(both)}" is in data too. Either set it or unset it.')
-        before = ledger.contents[case.id].data()
-        data, changes = merge(before, update.data or {}, update.unset or ())
-        try:
-            check_data(data)
-        except ValueError as error:
-            raise Invalid.field("data", str(error)) from None
-        ledger.schemas.check_change(case.queue_id, data, before)
+        data, changes = merged(ledger, case, update.data or {}, update.unset or ())
     arrivals = [_arrival(ledger, hold, child, f"add[{place}]") for place, child in enumerate(update.add or ())]
     checked = Plan(hold, case, data, changes, arrivals)
     if update.add:

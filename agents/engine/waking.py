@@ -8,13 +8,16 @@ from agents.engine.state import CaseState
 from core import db
 from queues.models import Case, CaseSignal
 from queues.vocabulary import CLOSED, EventType, Status, WokenBy
+from workspaces.actor import Actor
 
 
-def wake(ledger: Ledger, case: CaseState, by: WokenBy, signal: str | None = None) -> None:
+def wake(
+    ledger: Ledger, case: CaseState, by: WokenBy, signal: str | None = None, *, actor: Actor | None = None
+) -> None:
     ledger.move(case, Status.PENDING)
     if by != WokenBy.TIME or case.woken_by is None:
         case.woken_by, case.woken_by_signal = by, signal
-    ledger.record(case, EventType.WOKEN, {"by": by} | ({"signal": signal} if signal else {}))
+    ledger.record(case, EventType.WOKEN, {"by": by} | ({"signal": signal} if signal else {}), actor)
 
 
 def forget_wait(case: CaseState) -> None:

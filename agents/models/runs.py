@@ -47,6 +47,7 @@ class Run(models.Model):
     class Meta:
         indexes = [
             models.Index(fields=["agent"], name="run_slots", condition=Q(status="running")),
+            models.Index(fields=["agent", "status", "id"], name="run_list", condition=Q(ended_at__isnull=False)),
             models.Index(fields=["agent", "id"], name="run_line", condition=Q(status="ready")),
         ]
         constraints = [

@@ -39,18 +39,22 @@ def _may_answer(member: Membership, queue: Queue) -> bool:
     return not queue.restricted or Actor.of(member).may(Permission.ANSWER, queue)
 
 
-def members_addressed(queue: Queue, addressees: Collection[str]) -> list[Membership]:
-    """Those whom the addressees name, and the deputies of any who are away, if they may work the queue."""
-
+def members_named(workspace_id: UUID, addressees: Collection[str]) -> QuerySet[Membership]:
     def named(prefix: str) -> list[str]:
         return [address.removeprefix(prefix) for address in addressees if address.startswith(prefix)]
 
-    members = _members().filter(workspace_id=queue.workspace_id)
+    members = Membership.objects.filter(workspace_id=workspace_id, user__is_active=True)
     direct = members.filter(
         Q(user__email__in=named("user:")) | Q(role__in=named("role:")) | Q(places__team__slug__in=named("team:"))
     )
+    return members.filter(id__in=direct.values("id")).select_related("user", "workspace")
+
+
+def members_addressed(queue: Queue, addressees: Collection[str]) -> list[Membership]:
+    """Those whom the addressees name, and the deputies of any who are away, if they may work the queue."""
+    direct = members_named(queue.workspace_id, addressees).filter(role__in=ANSWERING_ROLES)
     deputies = direct.filter(away_until__gt=Now()).values("deputy_id")
-    asked = members.filter(Q(id__in=direct.values("id")) | Q(id__in=deputies)).select_related("workspace")
+    asked = _members().filter(Q(id__in=direct.values("id")) | Q(id__in=deputies)).select_related("workspace")
     return [member for member in asked if _may_answer(member, queue)]
 
 

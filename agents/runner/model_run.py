@@ -20,7 +20,7 @@ from agents.runner.contents_briefing import with_contents
 from agents.runner.dialects import DIALECTS, ToolCalls, Wish
 from agents.runner.granted_tools import granted_tools
 from agents.runner.journal import Cut, Journal, Suspended, stored
-from agents.runner.tool_calls import connection_of, ending_on_trouble, make_call
+from agents.runner.tool_calls import connection_of, ending_on_trouble, make_call, minding_health
 from core import durations, jsontext
 from core.errors import Invalid, Problem
 from core.jsontext import JsonObject
@@ -95,7 +95,8 @@ class _Conversation:
             async with asyncio.timeout(most_time.total_seconds() - self.journal.worked):
                 with ending_on_trouble(hold, connection.slug):
                     await calling.wait_for_turn(connection)
-                reply = await providers.ask(hold, connection, self.messages, self.dialect.parameters())
+                async with minding_health(connection):
+                    reply = await providers.ask(hold, connection, self.messages, self.dialect.parameters())
         except TimeoutError:
             reason = (
                 f"The run worked for its {durations.spell(most_time)} and did not end the case. Read its transcript."

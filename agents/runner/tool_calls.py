@@ -2,12 +2,12 @@
 
 import asyncio
 import random
-from collections.abc import Iterator
-from contextlib import contextmanager
+from collections.abc import AsyncIterator, Iterator
+from contextlib import asynccontextmanager, contextmanager
 from datetime import timedelta
 
 from agents.calls import gate
-from agents.connections import calling
+from agents.connections import calling, health
 from agents.connections.models import Connection
 from agents.connections.outcomes import (
     CallError,
@@ -54,13 +54,28 @@ def ending_on_trouble(hold: Hold, slug: str) -> Iterator[None]:
         raise Cut(Settlement.failure(hold, Cause.CONNECTION, f"{name} cannot be used. {error}")) from None
 
 
+@asynccontextmanager
+async def minding_health(connection: Connection, *, proves_health: bool = True) -> AsyncIterator[None]:
+    """A service that says no has answered, and one that asks for a pause is not broken."""
+    try:
+        yield
+    except (CallError, Cut) as error:
+        if not (isinstance(error, ToolRefused) or getattr(error, "retry_after", None)):
+            why = error.settlement.ending.reason if isinstance(error, Cut) else str(error)
+            await stored(health.note_failure, connection, why or "")
+        raise
+    if proves_health and connection.failures_in_a_row:
+        await stored(health.note_success, connection)
+
+
 async def connection_of(hold: Hold, slug: str) -> Connection:
     return await stored(Connection.objects.get, workspace_id=hold.setup.workspace_id, slug=slug)
 
 
 async def tool_of(hold: Hold, connection: Connection, name: str) -> ToolInfo:
     try:
-        tools = await calling.tools_of(connection)
+        async with minding_health(connection, proves_health=False):
+            tools = await calling.tools_of(connection)
     except Unavailable:
         if (known := calling.known_tools(connection)) is None:
             raise
@@ -113,9 +128,9 @@ async def _prepare_and_send(
     if call.status != Call.Status.STARTED:
         return call
     try:
-        result = await calling.call_tool(
-            connection, tool.name, call.arguments, idempotency_key=str(call.idempotency_key)
-        )
+        async with minding_health(connection):
+            key = str(call.idempotency_key)
+            result = await calling.call_tool(connection, tool.name, call.arguments, idempotency_key=key)
     except ToolRefused as error:
         return await stored(gate.finish_call, hold=hold, call=call, status=Call.Status.FAILED, error=str(error))
     except CallError as error:

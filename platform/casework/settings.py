@@ -95,12 +95,14 @@ INSTALLED_APPS = [
     "workspaces",
     "queues",
     "queues.attachments",
+    "queues.tallies",
     "agents.connections",
     "agents",
     "casework.notices",
     "casework.notices.webhooks",
     "casework.intake",
     "casework.triggers",
+    "casework.oversight",
     "casework.console",
     *ACCOUNT_APPS,
 ]
@@ -161,7 +163,7 @@ Q_CLUSTER = {
     "name": "casework",
     "broker_class": "casework.dispatcher.broker.DutyBroker",
     # One worker for each of the broker's desks, so that no task ever waits behind another.
-    "workers": 8 if EMAIL_HOST else 7,
+    "workers": 9 if EMAIL_HOST else 8,
     "timeout": 60,
     "retry": 120,
     "recycle": 100_000,

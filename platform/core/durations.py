@@ -22,3 +22,11 @@ def spell(duration: timedelta) -> str:
     seconds = int(duration.total_seconds())
     unit = next(unit for unit, size in UNIT_SECONDS.items() if seconds % size == 0) if seconds else "s"
     return f"{seconds // UNIT_SECONDS[unit]}{unit}"
+
+
+def roughly(seconds: float) -> str:
+    """For people to read: 40 ms, 2.5 s, 12 min, 3.2 h, 4 d."""
+    sizes = (("d", 86_400), ("h", 3_600), ("min", 60), ("s", 1), ("ms", 0.001))
+    unit, size = next((each for each in sizes if seconds >= each[1]), sizes[-1])
+    amount = seconds / size
+    return f"{round(amount, 1 if amount < 10 and unit != 'ms' else None):,g} {unit}"

@@ -14,6 +14,11 @@ def clip(text: str, most: int) -> str:
     return text if len(text) <= most else text[: most - 1] + "…"
 
 
+def listed(text: str) -> list[str]:
+    """The items between commas."""
+    return [item.strip() for item in text.split(",") if item.strip()]
+
+
 def suggest(typed: str, known: Iterable[str]) -> str:
     """A sentence that names the likely intent, or the choices."""
     choices = sorted(known)

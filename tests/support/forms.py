@@ -19,7 +19,7 @@ class _Fields(HTMLParser):
             self.fields.setdefault(given["name"], []).append(re.sub("[\r\n]", "", value))
         elif tag == "select":
             self.select = self.fields[given["name"]] = []
-        elif tag == "option" and (not self.select or "selected" in given):
+        elif tag == "option" and self.select is not None and (not self.select or "selected" in given):
             self.select[:] = [given["value"]]
         elif tag == "textarea":
             self.area = self.fields[given["name"]] = [""]
@@ -30,6 +30,8 @@ class _Fields(HTMLParser):
 
     def handle_endtag(self, tag):
         self.area = None
+        if tag == "select":
+            self.select = None
         if tag == "form":
             self.fields = {}
 

@@ -113,6 +113,12 @@ class Tenant:
     def settle(self, run, ending="complete", status=None, **fields):
         return self.post(f"/runs/{run}/settle", {"ending": ending} | fields, status=status)
 
+    def end_one(self, ending="complete", title="A case", case=None, **fields):
+        """Add a ticket, work it to this ending, and return its id."""
+        added = self.add(title=title, **case or {})
+        self.settle(self.start(), ending, **fields)
+        return added
+
     def case(self, case):
         return self.get(f"/cases/{case}")
 

@@ -37,6 +37,7 @@ WITH room AS (
     UPDATE queues_case
     SET status = 'in_progress', lane = NULL, agent_id = %(agent_id)s, attempt = 1, version = version + 1,
         run_id = (%(run_ids)s::uuid[])[array_position((SELECT ids FROM chosen), id)],
+        since = %(now)s, waited = date_part('epoch', %(now)s - coalesce(since, created_at)),
         position = greatest(position, %(position)s), updated_at = greatest(updated_at, %(now)s)
     WHERE id = ANY((SELECT ids FROM chosen)::uuid[])
     RETURNING *

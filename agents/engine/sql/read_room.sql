@@ -1,3 +1,4 @@
 -- Columns are in the order of Limits.
-SELECT workspace_id, name, max_backlog, (SELECT max_open_cases FROM workspaces_workspace WHERE id = workspace_id)
+SELECT workspace_id, name, due_in, max_backlog,
+       (SELECT max_open_cases FROM workspaces_workspace WHERE id = workspace_id)
 FROM queues_queue WHERE id = %(queue_id)s::uuid

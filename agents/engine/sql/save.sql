@@ -15,18 +15,21 @@ WITH new_cases AS (
     UPDATE queues_case AS kase
     SET (status, lane, version, position, updated_at, closed_at, agent_id, run_id, attempt, postponed_until,
          requested_until, postpones, handovers, losses, cause, reason, senders, blocked, turn, wake_on_signals,
-         wake_on_children, woken_by, woken_by_signal, watched_by, added, withholds, urgent_signal) = (
+         wake_on_children, woken_by, woken_by_signal, watched_by, added, withholds, urgent_signal, since, waited,
+         attended, priority, due_at) = (
         SELECT status, lane, version, position, updated_at, closed_at, agent_id, run_id, attempt, postponed_until,
                requested_until, postpones, handovers, losses, cause, reason, senders, blocked, turn, wake_on_signals,
-               wake_on_children, woken_by, woken_by_signal, watched_by, added, withholds, urgent_signal
+               wake_on_children, woken_by, woken_by_signal, watched_by, added, withholds, urgent_signal, since,
+               waited, attended, priority, due_at
         FROM jsonb_populate_record(NULL::queues_case, %(cases)s::jsonb -> kase.id::text)
     )
     WHERE id = ANY(%(case_ids)s::uuid[])
 ), contents AS (
     UPDATE queues_casecontent AS content
-    SET received = coalesce(received, data), (data, search) = (
-        SELECT data, to_tsvector('simple', search)
-        FROM jsonb_to_record(%(contents)s::jsonb -> content.case_id::text) AS new (data text, search text)
+    SET (title, labels, data, received, search) = (
+        SELECT title, labels, data, coalesce(received, content.received, content.data), to_tsvector('simple', search)
+        FROM jsonb_to_record(%(contents)s::jsonb -> content.case_id::text)
+            AS new (title text, labels text[], data text, received text, search text)
     )
     WHERE case_id = ANY(%(content_ids)s::uuid[])
 ), runs AS (
@@ -36,6 +39,8 @@ WITH new_cases AS (
         FROM jsonb_populate_record(NULL::agents_run, %(runs)s::jsonb -> run.id::text)
     )
     WHERE id = ANY(%(run_ids)s::uuid[])
+), tallies AS (
+    INSERT INTO tallies_tallychange (at, entries) SELECT %(now)s, %(tallies)s::text WHERE %(tallies)s::text IS NOT NULL
 ), events AS (
     INSERT INTO queues_event SELECT * FROM json_populate_recordset(NULL::queues_event, %(events)s::json)
 )

@@ -8,14 +8,18 @@ from rest_framework.request import Request
 from agents.budgets import case_usage
 from agents.describing import describe_case, describe_cases, describe_events
 from agents.engine.adding import add_cases
+from agents.engine.amending import Edit, edit_case
 from agents.engine.intervening import cancel_case, retry_case
 from casework.api.attachments import add_from_form, is_form
 from casework.api.base import Endpoint, reply
 from casework.api.paging import Page, TextPage, paged, url_with_cursor
+from casework.oversight.comments import Comment, add_comment
+from casework.oversight.filters import Filter
+from casework.oversight.waiting import why_waiting
 from core import limits
 from core.validation import Id, Input, Note, parse
 from queues import feed
-from queues.finding import CaseFilter, find_cases
+from queues.finding import find_cases
 from queues.models import Case, Event, Queue
 from queues.new_cases import NewCase
 from workspaces.roles import Permission
@@ -25,7 +29,7 @@ class NewCases(Input):
     cases: Annotated[list[NewCase], Field(max_length=limits.BATCH)]
 
 
-class CasePage(Page, CaseFilter):
+class CasePage(Page, Filter):
     cursor: Id | None = None
 
 
@@ -49,6 +53,21 @@ class QueueCasesEndpoint(Endpoint):
 class CaseEndpoint(Endpoint):
     def get(self, request: Request, id: UUID) -> HttpResponse:
         return reply(describe_case(self.actor.find(Case, id=id), self.actor))
+
+    def patch(self, request: Request, id: UUID) -> HttpResponse:
+        edited = edit_case(actor=self.actor, case=self.actor.find(Case, id=id), edit=self.body(Edit))
+        return reply(describe_case(edited, self.actor))
+
+
+class WaitingEndpoint(Endpoint):
+    def get(self, request: Request, id: UUID) -> HttpResponse:
+        return reply({"why": why_waiting(self.actor.find(Case, id=id))})
+
+
+class CommentsEndpoint(Endpoint):
+    def post(self, request: Request, id: UUID) -> HttpResponse:
+        case = add_comment(actor=self.actor, case=self.actor.find(Case, id=id), comment=self.body(Comment))
+        return reply(describe_events(Event.objects.filter(case_id=case.id, seq=case.version), self.actor)[0], 201)
 
 
 class CaseUsageEndpoint(Endpoint):

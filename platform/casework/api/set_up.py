@@ -7,7 +7,7 @@ from django.http import HttpResponse
 from pydantic import Field
 from rest_framework.request import Request
 
-from agents.budgets import MonthlyBudget, describe_budget, set_monthly_budget
+from agents.budgets import MonthlyBudget, describe_budget, save_queue_within_budgets, set_monthly_budget
 from agents.models import Assignment
 from casework.administering.usage import model_usage
 from casework.api.base import Endpoint, reply
@@ -17,7 +17,7 @@ from core.errors import Invalid
 from core.jsontext import JsonObject
 from core.validation import Input
 from queues.counts import counts
-from queues.defining import pause_of, settings_of
+from queues.defining import QueueSettings, pause_of, settings_of
 from queues.models import Queue
 from workspaces.actor import Actor
 from workspaces.models import Workspace
@@ -71,6 +71,10 @@ class QueuesEndpoint(Endpoint):
 class QueueEndpoint(Endpoint):
     def get(self, request: Request, slug: str) -> HttpResponse:
         return reply(_describe_queues([self.actor.find(Queue, slug=slug)])[0])
+
+    def put(self, request: Request, slug: str) -> HttpResponse:
+        outcome = save_queue_within_budgets(actor=self.actor, slug=slug, settings=self.body(QueueSettings))
+        return reply(_describe_queues([self.actor.find(Queue, slug=slug)])[0], 201 if outcome == "created" else 200)
 
 
 class BudgetEndpoint(Endpoint):

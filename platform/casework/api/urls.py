@@ -3,7 +3,7 @@ from typing import Any
 from django.urls import path, re_path
 from rest_framework.request import Request
 
-from casework.api import access, agents, cases, connections, imports, notices, requests, runs, set_up
+from casework.api import access, agents, bulk, cases, connections, imports, notices, oversight, requests, runs, set_up
 from casework.api.base import Endpoint
 from casework.api.routes import contents, files, flow, members, triggers, webhooks
 from core.errors import NotFound
@@ -33,6 +33,24 @@ ROUTES: dict[str, type[Endpoint]] = {
     "cases/<uuid:id>/usage": cases.CaseUsageEndpoint,
     "cases/<uuid:id>/cancel": cases.CancelEndpoint,
     "cases/<uuid:id>/retry": cases.RetryEndpoint,
+    "cases/<uuid:id>/waiting": cases.WaitingEndpoint,
+    "cases/<uuid:id>/comments": cases.CommentsEndpoint,
+    "queues/<slug:slug>/views": bulk.ViewsEndpoint,
+    "views/<uuid:id>": bulk.ViewEndpoint,
+    "queues/<slug:slug>/bulk": bulk.QueueBulkEndpoint,
+    "bulk/<uuid:id>": bulk.BulkEndpoint,
+    "bulk/<uuid:id>/start": bulk.StartBulkEndpoint,
+    "bulk/<uuid:id>/stop": bulk.StopBulkEndpoint,
+    "dashboard": oversight.DashboardEndpoint,
+    "queues/<slug:slug>/dashboard": oversight.QueueDashboardEndpoint,
+    "map": oversight.MapEndpoint,
+    "lineage": oversight.LineageEndpoint,
+    "runs": oversight.RunsEndpoint,
+    "failures": oversight.FailuresEndpoint,
+    "queues/<slug:slug>/failures/assign": oversight.AssignFailuresEndpoint,
+    "alerts": oversight.AlertsEndpoint,
+    "alert-settings": oversight.AlertSettingsEndpoint,
+    "queues/<slug:slug>/alert-settings": oversight.AlertSettingsEndpoint,
     "events": cases.FeedEndpoint,
     "budget": set_up.BudgetEndpoint,
     "me": requests.MeEndpoint,

@@ -93,8 +93,15 @@ class Slot:
 
 class Editor:
     def __init__(
-        self, data: JsonObject, posted: Mapping[str, Any], schema: JsonObject | None = None, fixed: Collection[str] = ()
+        self,
+        data: JsonObject,
+        posted: Mapping[str, Any],
+        schema: JsonObject | None = None,
+        fixed: Collection[str] = (),
+        prefix: str = "arguments",
     ) -> None:
+        """`prefix` is what refusals call the data."""
+        self.prefix = prefix
         self.data, self.root, self.fixed = data, schema or {}, fixed
         slots = list(islice(self._slots(data, self.root, ()), MOST_INPUTS + 1))
         self.slots, self.is_partial = slots[:MOST_INPUTS], len(slots) > MOST_INPUTS
@@ -147,7 +154,7 @@ class Editor:
             try:
                 holder[slot.path[-1]] = slot.read()
             except ValueError as error:
-                faults[spell_path(("arguments", *slot.path))] = [str(error)]
+                faults[spell_path((self.prefix, *slot.path))] = [str(error)]
         if faults:
             raise Invalid(faults)
         return changed
@@ -159,9 +166,9 @@ class Editor:
             yield
         except Invalid as refusal:
             for slot in self.slots:
-                slot.errors = refusal.errors.get(spell_path(("arguments", *slot.path)), [])
+                slot.errors = refusal.errors.get(spell_path((self.prefix, *slot.path)), [])
             if any(slot.errors for slot in self.slots):
                 raise Problem("Nothing was sent. Check the marked fields.") from None
-            if any(name.startswith("arguments.") for name in refusal.errors):
-                raise Problem(refusal.detail.replace("arguments.", "")) from None
+            if any(name.startswith(f"{self.prefix}.") for name in refusal.errors):
+                raise Problem(refusal.detail.replace(f"{self.prefix}.", "")) from None
             raise

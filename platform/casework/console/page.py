@@ -1,4 +1,5 @@
 from collections.abc import Callable, Mapping, Sequence
+from datetime import datetime
 from functools import cached_property
 from typing import Any, ClassVar
 from uuid import UUID
@@ -17,6 +18,7 @@ from agents.requests.audience import inbox
 from casework.console.accounts.two_factor import TwoFactorNeeded, require_two_factor
 from casework.console.forms import ActionForm
 from casework.console.live.regions import Region
+from core import clock
 from core.errors import Problem
 from core.validation import Schema, parse
 from queues.models import Queue
@@ -91,8 +93,8 @@ class Page(View):
 
     def query(self, schema: type[Schema]) -> Schema:
         """Blank and unknown parameters are ignored: forms send the first, and mail programs add the second."""
-        given = self.request.GET.dict()
-        return parse(schema, {name: given[name] for name in schema.model_fields if given.get(name)})
+        given, known = self.request.GET.dict(), schema.model_fields
+        return parse(schema, {name: text for name, text in given.items() if text and name.partition(".")[0] in known})
 
     def url(self, name: str, *args: object) -> str:
         return reverse(name, args=[self.workspace.slug, *args])
@@ -112,6 +114,10 @@ class Page(View):
         needed = {Level.needed_for(permission): permission for permission in self.actor.permissions}
         reached = {level: self.actor.may(permission, *self.subjects) for level, permission in needed.items()}
         return {each.name: self.may[each.name] and reached[Level.needed_for(each)] for each in Permission}
+
+    @cached_property
+    def now(self) -> datetime:
+        return clock.now()
 
     @cached_property
     def waiting(self) -> int:

@@ -17,6 +17,7 @@ from agents.specs import ENDINGS
 from casework.console import wording
 from casework.console.page import Page
 from casework.console.values import ROOMS, Drawing
+from core import durations
 
 # Every sheet is on every page. base.css is a cascade layer, so the others win over it in any order.
 STYLESHEETS = sorted(f"console/css/{path.name}" for path in Path(__file__).parent.glob("static/console/css/*.css"))
@@ -40,6 +41,13 @@ def link(context: Context, route: str, slug: str) -> SafeString:
     if (name := page.names.get((route, slug))) is None:
         return format_html("{}", slug)
     return format_html('<a class="name" href="{}"><bdi>{}</bdi></a>', page.url(route, slug), name)
+
+
+@register.simple_tag(takes_context=True)
+def name(context: Context, route: str, slug: str) -> SafeString:
+    """As `link`, for a place where no link can go."""
+    page: Page = context["page"]
+    return format_html("{}", page.names.get((route, slug), slug))
 
 
 @register.simple_tag(takes_context=True)
@@ -90,9 +98,19 @@ def fields(value: Any, url: str = "", *path: str, room: str = "brief", start: in
 
 
 @register.filter
-def dollars(amount: Decimal) -> str:
+def dollars(amount: Decimal | float) -> str:
     """With its cents, and any smaller part: one model call may cost a fraction of a cent."""
     return "$" + re.sub(r"0{1,4}$", "", f"{amount:,.6f}")
+
+
+@register.filter
+def lasting(seconds: float | None) -> str:
+    return "–" if seconds is None else durations.roughly(seconds)
+
+
+@register.filter
+def percent(share: float | None) -> str:
+    return "–" if share is None else f"{round(share * 100, 1):g}%"
 
 
 @register.filter

@@ -8,7 +8,9 @@ from zoneinfo import ZoneInfo, ZoneInfoNotFoundError
 
 from casework.console.editing import Slot
 from core import jsontext
+from core.errors import Invalid
 from core.jsontext import JsonObject
+from queues.models import Queue
 from queues.schemas import Field, fields_of
 from queues.schemas.fields import SCHEMA_OF
 
@@ -56,3 +58,15 @@ def typed_inputs(schema: JsonObject | None, posted: Mapping[str, Any]) -> list[T
         slot.text = posted.get(slot.name, "").replace("\r\n", "\n")
         inputs.append(TypedInput(field, slot))
     return inputs
+
+
+def typed_value(queue: Queue, field: str, text: str) -> Any:
+    """One value that was typed beside its field's name. It stays text unless the queue's schema says otherwise."""
+    for each in typed_inputs(queue.schema, {}):
+        if each.field.name == field:
+            each.slot.text = text
+            try:
+                return each.read(zone_named(queue.workspace.time_zone))
+            except ValueError as error:
+                raise Invalid.field("value", str(error)) from None
+    return text

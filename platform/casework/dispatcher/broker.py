@@ -39,6 +39,7 @@ DESKS = (
     SWEEP,
     Desk("chores", duties.chores, "chores"),
     Desk("schedules", duties.schedules, "schedules"),
+    Desk("oversight", duties.oversight, "bulk"),
     Desk("mailboxes", duties.mailboxes, "mailboxes"),
     Desk("deliveries", duties.deliveries, "deliveries"),
     *([Desk("mail", duties.mail, "mail")] if settings.EMAIL_HOST else []),

@@ -13,10 +13,13 @@ from casework.intake.importing import import_pass
 from casework.notices.mailing import send_digests
 from casework.notices.making import make_notices
 from casework.notices.webhooks.duties import deliver
+from casework.oversight.alerting import alert_pass
+from casework.oversight.bulk_work import bulk_pass, forget_old_drafts
 from casework.triggers.duties import fire_schedules, read_mailboxes
 from core import db, idempotency, pulses
 from queues import counts
 from queues.attachments import tidying
+from queues.tallies import counting as tallies
 
 logger = logging.getLogger(__name__)
 
@@ -44,6 +47,7 @@ def sweep() -> None:
         sweeping.expire_leases,
         chase_requests,
         counts.fold,
+        tallies.fold,
         idempotency.forget_old_replies,
         SessionStore.clear_expired,
     )
@@ -55,6 +59,10 @@ def chores() -> None:
 
 def schedules() -> None:
     _attempt(fire_schedules)
+
+
+def oversight() -> None:
+    _attempt(bulk_pass, alert_pass, forget_old_drafts, tallies.forget_old_tallies)
 
 
 def mailboxes() -> None:

@@ -6,9 +6,10 @@ from django.http import StreamingHttpResponse
 
 from casework.exporting.case_table import CaseTable
 from casework.exporting.writers import Format, download, in_chunks, stream_rows
+from casework.oversight.filters import Filter
 from core import clock, db, jsontext, limits
 from core.jsontext import JsonObject
-from queues.finding import CaseFilter, find_cases
+from queues.finding import find_cases
 from queues.models import Queue
 from queues.schemas import fields_of
 from queues.vocabulary import Priority
@@ -32,13 +33,13 @@ _read_contents = db.Statement(
 )
 
 
-class Export(CaseFilter):
+class Export(Filter):
     format: Format = "csv"
 
 
 def export_cases(*, actor: Actor, queue: Queue, wanted: Export) -> StreamingHttpResponse:
     actor.require(Permission.VIEW, queue)
-    asked = wanted.model_dump(mode="json", exclude_none=True)
+    asked = wanted.flat() | {"format": wanted.format}
     audit.record(actor, "cases.exported", queue.id, queue.name, after=asked)
     chunks = _lines(actor, queue, wanted) if wanted.format == "jsonl" else _table(actor, queue, wanted)
     return download(f"{queue.slug}-{clock.now():%Y-%m-%d}", wanted.format, chunks)

@@ -6,12 +6,13 @@ from uuid import UUID
 
 from agents.engine.suspending import home_queue, producer_owners, queue_owner
 from agents.models import Agent, Request
-from agents.requests.audience import members_addressed
+from agents.requests.audience import members_addressed, members_named
 from core.text import clip
 from queues.models import Case, CaseContent, Event, Queue
 from queues.vocabulary import Cause, EventType
+from workspaces.actor import Actor
 from workspaces.models import Membership
-from workspaces.roles import Role
+from workspaces.roles import Permission, Role
 
 LINE_CHARS = 200
 ADMIN_ROLES = (Role.OWNER, Role.ADMIN)
@@ -79,7 +80,24 @@ def _of_producer(event: Event) -> News:
     return News(told, title, text, f"/w/{agent.workspace.slug}/cases/{event.case_id}/", queue.id)
 
 
+def _of_comment(event: Event) -> News:
+    case = Case.objects.select_related("queue__workspace").get(id=event.case_id)
+    mentioned = members_named(event.workspace_id, event.detail.get("to", ()))
+    return News(
+        [
+            member
+            for member in mentioned
+            if member.user_id != event.user_id and Actor.of(member).may(Permission.VIEW, case)
+        ],
+        f"{event.actor} mentioned you: {CaseContent.objects.values_list('title', flat=True).get(case=case)}",
+        f"Comment: {event.detail['note']}",
+        f"/w/{case.queue.workspace.slug}/cases/{case.id}/",
+        case.queue_id,
+    )
+
+
 COMPOSERS: dict[str, Callable[[Event], News]] = {
+    EventType.COMMENTED: _of_comment,
     EventType.REQUEST_OPENED: _of_request,
     EventType.REQUEST_REMINDED: _of_request,
     EventType.REQUEST_ESCALATED: _of_request,

@@ -9,15 +9,18 @@ from agents.engine.attaching import attach_files, remove_attachment
 from agents.engine.intervening import cancel_case, retry_case
 from agents.models import Agent, Request
 from casework.console.background import Background
-from casework.console.case_rows import case_rows
+from casework.console.case_rows import case_rows, lateness
 from casework.console.forms import ActionForm, Text
 from casework.console.live.regions import Block, Log, Region
 from casework.console.page import Page
 from casework.console.pages.attachments import AttachForm, DetachForm
 from casework.console.pages.queue import consumer_of
 from casework.console.timeline import Stretch, timeline_entries
+from casework.oversight.comments import Comment, add_comment, handles
+from casework.oversight.waiting import why_waiting
 from core import limits
 from core.jsontext import JsonObject
+from core.validation import parse
 from queues import topics
 from queues.attachments.models import Attachment
 from queues.models import Case, CaseContent, Event, Queue
@@ -37,9 +40,26 @@ class InterventionForm(ActionForm):
     )
 
 
+class CommentForm(ActionForm):
+    permission = Permission.OPERATE
+
+    text = Text(
+        label="Comment",
+        required=True,
+        widget=forms.Textarea({"rows": 2, "data-mentions": "handles", "aria-keyshortcuts": "m"}),
+        help_text="Type @ to mention a person or a team. Agents read comments too.",
+    )
+
+
 class CasePage(Page):
     template = "console/case/page.html"
-    form_classes = {"cancel": InterventionForm, "retry": InterventionForm, "attach": AttachForm, "detach": DetachForm}
+    form_classes = {
+        "cancel": InterventionForm,
+        "retry": InterventionForm,
+        "attach": AttachForm,
+        "detach": DetachForm,
+        "comment": CommentForm,
+    }
 
     # A producer's input is stored as a case, but has a page of its own.
     shows_inputs = False
@@ -63,7 +83,7 @@ class CasePage(Page):
             "state": Block("console/case/state.html"),
             "data": Block("console/case/data.html", self.case.version),
             "attachments": Block("console/case/attachments.html", self.case.version),
-            "facts": Block("console/case/facts.html", (self.case.version, self.usage)),
+            "facts": Block("console/case/facts.html", (self.case.version, self.usage, self.late)),
             "family": Block("console/case/family.html"),
             "timeline": Log("console/events/entry.html", self.case.version, self._entries, self.stretch.until),
         }
@@ -124,6 +144,22 @@ class CasePage(Page):
         ):
             remove_attachment(actor=self.actor, attachment=attachment)
         return self.request.path
+
+    @property
+    def why_waiting(self) -> str | None:
+        return why_waiting(self.case)
+
+    @property
+    def late(self) -> str:
+        return lateness(self.case, self.now)
+
+    @property
+    def handles(self) -> dict[str, tuple[str, str]]:
+        return handles(self.actor)
+
+    def on_comment(self, form: CommentForm) -> str:
+        add_comment(actor=self.actor, case=self.case, comment=parse(Comment, form.cleaned_data))
+        return f"{self.request.path}#comment-text"
 
     def on_cancel(self, form: InterventionForm) -> str:
         cancel_case(actor=self.actor, case=self.case, **form.filled())

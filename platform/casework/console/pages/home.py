@@ -5,6 +5,7 @@ from django.db.models import Count
 from agents.models import Agent, Assignment, Run, RunStatus
 from casework.console.live.regions import Block, Region
 from casework.console.page import Page
+from casework.oversight.models import Alert
 from core.jsontext import JsonObject
 from queues import topics
 from queues.counts import counts
@@ -17,7 +18,11 @@ class HomePage(Page):
         return [topics.workspace(self.workspace.id)]
 
     def regions(self) -> dict[str, Region]:
-        return {"queues": Block("console/home/queues.html"), "agents": Block("console/home/agents.html")}
+        return {name: Block(f"console/home/{name}.html") for name in ("alerts", "queues", "agents")}
+
+    @cached_property
+    def alerts(self) -> list[Alert]:
+        return list(self.actor.visible(Alert).filter(cleared_at=None).order_by("-id"))
 
     @cached_property
     def queue_rows(self) -> list[JsonObject]:

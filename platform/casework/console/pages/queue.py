@@ -1,25 +1,51 @@
+from collections.abc import Mapping
 from functools import cached_property
+from urllib.parse import urlencode
 from uuid import UUID
 
+from django import forms
 from django.contrib import messages
-from django.http import QueryDict
+from django.http import HttpRequest, HttpResponse, QueryDict
+from django.shortcuts import redirect
 
+from agents.engine.pausing import pause_queue, resume_queue
 from agents.models import Agent
 from casework.console.case_rows import case_rows, columns_of
+from casework.console.forms import ActionForm, Text
 from casework.console.live.regions import Block, Region, Rows
 from casework.console.page import Page
 from casework.console.pages.adding import AddCaseForm
+from casework.console.pages.bulk import BulkForm
 from casework.console.pages.imports import ImportForm
+from casework.console.pages.queue_listing import BUILT_IN_VIEWS, Listing, tidied, view_parameters
+from casework.oversight.bulk import draft_bulk
+from casework.oversight.views import NewView, delete_view, save_view
+from core import limits
 from core.jsontext import JsonObject
-from core.validation import Id
+from core.validation import parse
 from queues import topics
 from queues.counts import counts
-from queues.finding import CaseFilter, find_cases
-from queues.models import Case, Queue
+from queues.finding import find_cases
+from queues.models import Case, CaseContent, Queue
+from queues.schemas import fields_of
+from queues.vocabulary import Cause
+from workspaces.roles import Permission
+
+FIELDS_OFFERED = 50
 
 
-class Listing(CaseFilter):
-    before: Id | None = None
+class OperateForm(ActionForm):
+    permission = Permission.OPERATE
+
+
+class PauseForm(OperateForm):
+    reason = Text(help_text="Optional. Everyone who opens the queue sees it.", max_length=limits.NOTE_CHARS)
+
+
+class ViewForm(OperateForm):
+    name = Text(
+        required=True, widget=forms.TextInput({"autofocus": True}), help_text="Everyone who sees the queue gets it."
+    )
 
 
 def consumer_of(page: Page, queue: Queue) -> Agent | None:
@@ -29,14 +55,32 @@ def consumer_of(page: Page, queue: Queue) -> Agent | None:
 
 class QueuePage(Page):
     template = "console/queue/page.html"
-    form_classes = {"add": AddCaseForm, "import": ImportForm}
+    form_classes = {
+        "add": AddCaseForm,
+        "import": ImportForm,
+        "bulk": BulkForm,
+        "save_view": ViewForm,
+        "delete_view": ViewForm,
+        "pause": PauseForm,
+        "resume": OperateForm,
+    }
     size = 50
+    priorities = [(name, name.title()) for name in ("high", "normal", "low")]
+    causes = list(Cause)
 
     def load(self) -> None:
         self.queue = self.actor.find(Queue, slug=self.kwargs["slug"])
         self.subjects = [self.queue]
         self.listing = self.query(Listing)
-        self.columns = columns_of(self.queue)
+        self.columns = columns_of(self.queue, self.listing.columns)
+
+    def get(self, request: HttpRequest) -> HttpResponse:
+        if (query := tidied(request.GET.dict())) != request.GET.dict():
+            return redirect(self._with(query))
+        return self.render()
+
+    def _with(self, query: Mapping[str, str]) -> str:
+        return f"{self.request.path}?{urlencode(query)}".removesuffix("?")
 
     def topics(self) -> list[str]:
         return [topics.queue(self.queue.id)]
@@ -44,8 +88,9 @@ class QueuePage(Page):
     def regions(self) -> dict[str, Region]:
         return {
             "consumer": Block("console/queue/consumer.html"),
+            "views": Block("console/queue/views.html"),
             "tabs": Block("console/queue/tabs.html"),
-            "cases": Rows("components/case_row.html", *self._rows),
+            "cases": Rows("console/queue/row.html", *self._rows),
             "pager": Block("console/queue/pager.html"),
         }
 
@@ -53,8 +98,31 @@ class QueuePage(Page):
     def parameters(self) -> QueryDict:
         """What links within the list carry along."""
         parameters = QueryDict(mutable=True)
-        parameters.update(self.listing.model_dump(mode="json", exclude_none=True))
+        parameters.update(self.listing.parameters())
         return parameters
+
+    @cached_property
+    def views(self) -> list[JsonObject]:
+        saved = list(self.queue.views.order_by("name"))
+        views: list[JsonObject] = [{"name": name, "query": query} for name, query in BUILT_IN_VIEWS.items()]
+        views += [
+            {"name": each.name, "query": view_parameters(each.filter, each.columns), "saved": each} for each in saved
+        ]
+        return [
+            view | {"url": self._with(view["query"]), "current": view["query"] == self.listing.parameters()}
+            for view in views
+        ]
+
+    @property
+    def view(self) -> JsonObject | None:
+        """The one that is being shown, if any."""
+        return next((view for view in reversed(self.views) if view["current"]), None)
+
+    @cached_property
+    def field_names(self) -> list[str]:
+        """To choose from: the schema's, or else the newest case's."""
+        newest = CaseContent.objects.filter(case__in=self._found[:1]).values_list("data", flat=True)
+        return ([field.name for field in fields_of(self.queue.schema)] or list(newest.first() or ()))[:FIELDS_OFFERED]
 
     @property
     def add_form(self) -> AddCaseForm | None:
@@ -101,3 +169,25 @@ class QueuePage(Page):
 
     def on_import(self, form: ImportForm) -> str:
         return self.url("import", form.start(self.actor, self.queue).id)
+
+    def on_bulk(self, form: BulkForm) -> str:
+        order = form.order(self.queue, self.listing)
+        return self.url("bulk", draft_bulk(actor=self.actor, queue=self.queue, order=order).id)
+
+    def on_save_view(self, form: ViewForm) -> str:
+        new = parse(NewView, form.cleaned_data | {"filter": self.listing.flat(), "columns": self.listing.columns})
+        save_view(actor=self.actor, queue=self.queue, new=new)
+        return self._with(self.listing.parameters())
+
+    def on_delete_view(self, form: ViewForm) -> str:
+        for view in self.queue.views.filter(name=form.cleaned_data["name"]):
+            delete_view(actor=self.actor, view=view)
+        return self.request.path
+
+    def on_pause(self, form: PauseForm) -> str:
+        pause_queue(actor=self.actor, queue=self.queue, **form.filled())
+        return self.request.get_full_path()
+
+    def on_resume(self, form: OperateForm) -> str:
+        resume_queue(actor=self.actor, queue=self.queue)
+        return self.request.get_full_path()

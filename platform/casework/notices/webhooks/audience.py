@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from uuid import UUID
 
 from agents.models import Agent, Assignment
-from casework.notices.webhooks.models import Webhook
+from casework.notices.webhooks.models import Delivery, Webhook
 from queues.models import Queue
 from workspaces.actor import Actor
 from workspaces.models import Shareable
@@ -50,3 +50,6 @@ class Audience(Actor):
 
     def hears_of(self, queue_id: UUID | None) -> bool:
         return queue_id in self.heard
+
+    def may_get(self, delivery: Delivery) -> bool:
+        return self.hears_of(delivery.queue_id) or (delivery.said is not None and delivery.queue_id is None)

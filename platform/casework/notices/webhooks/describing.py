@@ -73,6 +73,6 @@ def describe_delivery(delivery: Delivery) -> JsonObject:
         audience = Audience.behind(webhook)
         if delivery.type == TEST:
             payload = payload_of_test(webhook, delivery)
-        elif audience.hears_of(delivery.queue_id):
+        elif audience.may_get(delivery):
             payload = payloads(webhook, [delivery], audience).get(delivery.id)
     return describe_deliveries([delivery])[0] | {"payload": payload}

@@ -80,6 +80,8 @@ class Delivery(models.Model):
     queue_id = models.UUIDField(null=True)
     case_id = models.UUIDField(null=True)
     seq = models.IntegerField(null=True)
+    # An alert has no event to be read from: its title, text, path and data.
+    said = JsonTextField(null=True)
     # Roughly, in bytes. It bounds what a turn holds in memory.
     size = models.IntegerField(db_default=0)
     status = models.TextField(choices=Status, db_default=Status.PENDING.value)

@@ -8,7 +8,7 @@ from uuid import UUID
 
 from django.core.exceptions import ObjectDoesNotExist
 
-from casework.notices.composing import COMPOSERS
+from casework.notices.composing import COMPOSERS, News
 from casework.notices.webhooks import chat
 from casework.notices.webhooks.audience import Audience
 from casework.notices.webhooks.models import Delivery, Webhook
@@ -60,7 +60,7 @@ def _due(webhook: Webhook, now: datetime) -> list[Delivery]:
 def pack(webhook: Webhook, audience: Audience, now: datetime) -> tuple[list[Parcel], list[tuple[Delivery, str]]]:
     """Also gives those that are not to be sent after all, each with the reason."""
     due = _due(webhook, now)
-    heard = [delivery for delivery in due if audience.hears_of(delivery.queue_id)]
+    heard = [delivery for delivery in due if audience.may_get(delivery)]
     parcels = (_merged if webhook.is_chat else _one_each)(webhook, heard, audience) if heard else []
     packed = {delivery.id for parcel in parcels for delivery in parcel.deliveries}
     left = [delivery for delivery in due if delivery.id not in packed]
@@ -78,12 +78,18 @@ def _one_each(webhook: Webhook, deliveries: list[Delivery], audience: Audience) 
     return [Parcel([each], jsontext.encode(made[each.id]), is_suspect(each)) for each in deliveries if each.id in made]
 
 
+def _news_of(delivery: Delivery, audience: Audience) -> News:
+    if said := delivery.said:
+        return News([], said["title"], said["text"], said["path"])
+    event = events_of([delivery], audience)[delivery.id]
+    return COMPOSERS[event.type](event)
+
+
 def _merged(webhook: Webhook, deliveries: list[Delivery], audience: Audience) -> list[Parcel]:
     listed, gone = [], set[UUID]()
     for delivery in deliveries:
         try:
-            event = events_of([delivery], audience)[delivery.id]
-            listed.append(COMPOSERS[event.type](event))
+            listed.append(_news_of(delivery, audience))
         except (KeyError, ObjectDoesNotExist):
             gone.add(delivery.id)
         if len(listed) == chat.LISTED:

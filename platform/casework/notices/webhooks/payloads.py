@@ -41,7 +41,9 @@ def payloads(webhook: Webhook, deliveries: Sequence[Delivery], audience: Audienc
     cases_url = public_url(f"/w/{webhook.workspace.slug}/cases")
     made = {}
     for delivery in deliveries:
-        if (event := events.get(delivery.id)) and (content := contents.get(event.case_id)):
+        if said := delivery.said:
+            made[delivery.id] = _envelope(webhook, delivery.event_id, delivery.type, delivery.created_at, said["data"])
+        elif (event := events.get(delivery.id)) and (content := contents.get(event.case_id)):
             data: JsonObject = {"case": None, "input": None, "event": describe_event(event)}
             if delivery.queue_id in audience.producers:
                 data["input"] = {"id": event.case_id, "agent": agent_slug(delivery.queue_id)} | content

@@ -13,6 +13,7 @@ from casework.notices.webhooks.models import Webhook
 from core.validation import STORABLE, Duration, Input, Slug
 from queues.vocabulary import EventType
 
+ALERT_TYPES = ("alert.opened", "alert.cleared")
 URL_CHARS = 2_000
 MOST_NAMED = 200
 LONGEST_OVERLAP = timedelta(weeks=1)
@@ -56,7 +57,8 @@ class Rotation(Input):
 
 def types_offered(kind: str) -> list[str]:
     """A chat channel hears only what people get notices of."""
-    return [type.value for type in EventType if kind == Webhook.Kind.SIGNED or type in COMPOSERS]
+    of_chat = COMPOSERS.keys() - {EventType.COMMENTED}
+    return [*(type.value for type in EventType if kind == Webhook.Kind.SIGNED or type in of_chat), *ALERT_TYPES]
 
 
 def family(type: str) -> str:

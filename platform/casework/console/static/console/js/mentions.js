@@ -49,8 +49,8 @@ function warn(form, text, { all, allowed }) {
   refresh();
 }
 
-function complete(text, { all }) {
-  const list = make("ul", { id: "mentions", className: "edit-mentions", role: "listbox", ariaLabel: "Agents and queues", hidden: true });
+export function completeMentions(text, all, ariaLabel) {
+  const list = make("ul", { id: "mentions", className: "edit-mentions", role: "listbox", ariaLabel, hidden: true });
   text.after(make("div", { className: "edit-mentions-place" }, list));
   text.ariaAutoComplete = "list";
   text.setAttribute("aria-controls", list.id);
@@ -78,7 +78,7 @@ function complete(text, { all }) {
   };
 
   text.addEventListener("input", () => {
-    const typed = text.value.slice(0, text.selectionStart).match(/(?<![\w@.])@([\w-]*)$/)?.[1].toLowerCase();
+    const typed = text.value.slice(0, text.selectionStart).match(/(?<![\w@.])@((?:[\w-][\w.-]*)?)$/)?.[1].toLowerCase();
     if (typed === undefined) return show([]);
     start = text.selectionStart - typed.length;
     show(all.filter(({ slug, name }) => `${slug} ${name.toLowerCase()}`.includes(typed)).slice(0, OFFERED));
@@ -97,6 +97,6 @@ function complete(text, { all }) {
 export function offerMentions(form) {
   const text = form.elements["agent.procedure"];
   const known = mentionable(form);
-  complete(text, known);
+  completeMentions(text, known.all, "Agents and queues");
   warn(form, text, known);
 }

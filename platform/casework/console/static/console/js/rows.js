@@ -40,7 +40,7 @@ export class Rows {
   isBeingRead() {
     const selection = getSelection();
     const selected = !selection.isCollapsed && selection.containsNode(this.list, true);
-    return this.list.children.length > 0 && (scrollY > 0 || selected || this.frame.matches(":hover, :focus-within"));
+    return this.list.children.length > 0 && (scrollY > 0 || selected || this.frame.matches(":hover, :focus-within, :has(:checked)"));
   }
 
   reorder() {

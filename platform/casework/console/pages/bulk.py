@@ -1,0 +1,113 @@
+"""Choosing a bulk action on a queue's page, then confirming and following it on a page of its own."""
+
+from functools import cached_property
+
+from django import forms
+from django.http import QueryDict
+
+from casework.console.forms import ActionForm, Text
+from casework.console.live.regions import Block, Region
+from casework.console.page import Page
+from casework.console.typed_inputs import typed_value
+from casework.oversight.bulk import draft_bulk, start_bulk, stop_bulk
+from casework.oversight.bulk_orders import LEFT_OUT, TAKES, Order
+from casework.oversight.filters import Filter
+from casework.oversight.models import BulkAction
+from core.jsontext import JsonObject
+from core.text import listed
+from core.validation import parse
+from queues import topics
+from queues.models import Queue
+from workspaces.roles import Permission
+
+VERBS = {
+    "retry": "Retry",
+    "cancel": "Cancel",
+    "complete": "Complete",
+    "fail": "Fail",
+    "run_now": "Run now",
+    "set_priority": "Set priority",
+    "label": "Label",
+    "edit": "Correct data",
+    "send": "Send to an agent",
+    "delete": "Delete",
+}
+
+
+class BulkForm(ActionForm):
+    """It holds the fields of every action, and the page shows those of the chosen one."""
+
+    permission = Permission.OPERATE
+
+    verb = forms.ChoiceField(label="Action", choices=list(VERBS.items()))
+    reason = Text(widget=forms.Textarea({"rows": 2}), help_text="It goes on each case’s timeline.")
+    priority = forms.ChoiceField(choices=[(name, name.title()) for name in ("high", "normal", "low")], required=False)
+    add_labels = Text(help_text="Separate them with commas.")
+    remove_labels = Text()
+    agent = Text()
+    field = Text(label="Field to correct", widget=forms.TextInput({"list": "field-names", "autocomplete": "off"}))
+    value = Text(label="New value")
+
+    @property
+    def selected(self) -> list[str]:
+        return list(dict.fromkeys(self.data.getlist("case"))) if isinstance(self.data, QueryDict) else []
+
+    def order(self, queue: Queue, wanted: Filter) -> Order:
+        typed, verb = self.filled(), self.cleaned_data["verb"]
+        given: JsonObject = typed | {name: listed(typed.get(name, "")) for name in ("add_labels", "remove_labels")}
+        if "field" in typed:
+            given["data"] = {typed["field"]: typed_value(queue, typed["field"], self.cleaned_data["value"])}
+        selected = self.selected
+        taken = {name: given[name] for name in ("reason", *TAKES.get(verb, ())) if name in given}
+        return parse(Order, {"action": verb} | taken | ({"cases": selected} if selected else {"filter": wanted.flat()}))
+
+
+class ConfirmForm(ActionForm):
+    permission = Permission.OPERATE
+
+
+class IncludeForm(ConfirmForm):
+    also = forms.ChoiceField(choices=[(name, name) for name in ("completed", "acted")])
+
+
+class BulkPage(Page):
+    template = "console/bulk/page.html"
+    form_classes = {"start": ConfirmForm, "stop": ConfirmForm, "include": IncludeForm}
+
+    def load(self) -> None:
+        self.bulk = self.actor.find(BulkAction, id=self.kwargs["id"])
+        self.subjects = [self.bulk.queue]
+        self.verb = VERBS[self.bulk.order["action"]]
+        self.handled = self.bulk.changed + self.bulk.skipped
+        self.is_mine = self.bulk.author == self.actor.membership
+
+    def topics(self) -> list[str]:
+        return [topics.queue(self.bulk.queue_id)]
+
+    def regions(self) -> dict[str, Region]:
+        return {"progress": Block("console/bulk/progress.html", (self.bulk.status, self.handled))}
+
+    @cached_property
+    def left_out(self) -> list[JsonObject]:
+        optional = ("completed", "acted") if self.bulk.order["action"] == "retry" else ()
+        return [
+            {"name": name, "cases": cases, "why": LEFT_OUT[name], "optional": name in optional}
+            for name, cases in self.bulk.left_out.items()
+        ]
+
+    @property
+    def details(self) -> JsonObject:
+        order = self.bulk.order
+        return {name: value for name, value in order.items() if name not in ("action", "cases", "filter")}
+
+    def on_start(self, form: ConfirmForm) -> str:
+        start_bulk(actor=self.actor, action=self.bulk)
+        return self.request.path
+
+    def on_stop(self, form: ConfirmForm) -> str:
+        stop_bulk(actor=self.actor, action=self.bulk)
+        return self.request.path
+
+    def on_include(self, form: IncludeForm) -> str:
+        order = parse(Order, self.bulk.order | {f"include_{form.cleaned_data['also']}": True})
+        return self.url("bulk", draft_bulk(actor=self.actor, queue=self.bulk.queue, order=order).id)
