@@ -7,7 +7,8 @@ from agents.specs import Addition, AgentSpec, Rule
 from core import jsontext
 from tests.support.browser import client_of, words
 from tests.support.forms import form_on, send
-from workspaces.models import Team
+from tests.support.processes import free_port
+from workspaces.members import join_team
 
 EDIT = "/w/acme/agents/helpdesk/edit/"
 CHANGES = "/w/acme/agents/helpdesk/changes/"
@@ -33,6 +34,10 @@ agents:
     max_time: 2h
     complete_when: has(data.ticket)
     asks: {}
+    rate_limit: {runs: 5, per: 1m}
+    working_hours_only: true
+    max_cases_per_run: 9
+    ask_if_more_than: 0
     tools:
       - {connection: bank, tool: look_up_account}
       - {connection: bank, tool: open_ticket, approval: always, safe_to_repeat: true}
@@ -69,10 +74,10 @@ agents:
         unset: [old, " "]
         add:
           - {queue: a, for_each: "{{ result.invoices }}", title: "{{ row.number }}", data: {n: 1.0}, key: "{{ id }}",
-             priority: high, labels: [x, y], due_at: "2030-01-01T00:00:00Z"}
+             priority: high, labels: [x, y], due_at: "2030-01-01T00:00:00Z", attachments: true}
         complete: {note: Done}
-      - {when: false, unset: [""], fail: {reason: No, note: Sorry}}
-      - {when: data.c, postpone: {until: 3d, reason: Later, note: Soon}}
+      - {when: false, unset: [""], fail: {reason: No, note: Sorry, cause: manual_review}}
+      - {when: data.c, postpone: {until: 3wd, wake_on: {signals: [paid], children: true}, reason: Later, note: Soon}}
       - {when: data.d, handover: {to: "{{ data.next }}", note: Yours}}
       - {when: data.e, handover: {to: clerks}}
       - complete: {}
@@ -85,7 +90,12 @@ agents:
 def connected(acme, model, bank):
     model.connect(acme)
     bank.connect(acme)
-    Team.objects.create(workspace=acme.workspace, slug="finance", name="Finance")
+    join_team(actor=acme.actor, membership=acme.membership, slug="finance")
+    # The examples name these. They are only stored, never used.
+    server = {"host": "127.0.0.1", "port": free_port(), "username": "desk", "secret": "unused"}
+    acme.call("PUT", "/connections/erp", {"kind": "mcp", "url": bank.url})
+    acme.call("PUT", "/connections/mail", {"kind": "smtp", "from": "desk@acme.example"} | server)
+    acme.call("PUT", "/connections/orders-mailbox", {"kind": "imap"} | server)
     return acme
 
 
@@ -181,7 +191,7 @@ def test_a_draft_with_faults_is_saved_but_not_published(desk, owner):
 
 def test_two_editors_never_overwrite_each_other_unawares(desk, owner):
     opened = owner.get(EDIT)
-    send(client_of(desk.teammate("builder")), EDIT, "save", {"agent.name": "Theirs"})
+    send(client_of(desk.teammate("manager")), EDIT, "save", {"agent.name": "Theirs"})
     reply = send(owner, EDIT, "save", {"agent.name": "Mine"}, opened=opened)
     assert (reply.status_code, draft()["name"]) == (409, "Theirs")
     assert send(owner, EDIT, "save", opened=reply).status_code == 409
