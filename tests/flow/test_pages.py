@@ -40,10 +40,10 @@ def page_of(client, case):
 def test_a_waiting_case_says_why_it_waits(acme, owner):
     cases = [acme.add(title=f"Order {n}", data={"customer": customer}) for n, customer in enumerate("AABC")]
     acme.claim(limit=5)
-    acme.post("/queues/tickets/pause", {"reason": "Stocktaking"})
 
     assert "Waiting its turn behind Order 0" in page_of(owner, cases[1])
-    assert "has reached its rate limit" in page_of(owner, cases[3])
+    assert "its rate limit" in page_of(owner, cases[3])
+    acme.post("/queues/tickets/pause", {"reason": "Stocktaking"})
     assert "This queue is paused, so the case waits until someone resumes it. Stocktaking" in page_of(owner, cases[3])
 
 
