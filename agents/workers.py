@@ -148,7 +148,7 @@ def _answer_again(actor: Actor, settlement: settling.Settlement, refusal: RunOve
     if run.receipt["digest"] != settlement.digest:
         detail = f"This run was already settled in another way ({run.status}). A run has exactly one ending."
         return Conflict(detail, code="already_settled")
-    then = msgspec.convert(run.receipt["case"], CaseState)
+    then = msgspec.json.decode(jsontext.encode(run.receipt["case"]), type=CaseState)
     [case] = describe_cases([then], actor)
     later = Event.objects.filter(case_id=then.id, seq__gt=then.version, type=EventType.UPDATED)
     for event in later.order_by("-seq"):
