@@ -155,6 +155,8 @@ class Ledger:
         counts[status] += 1
         if case.closed_at:
             self._sheet[case.queue_id, None, Measure.REOPENED, ""] += 1
+        elif case.postponed_until and status == Status.PENDING:
+            self._sheet[case.queue_id, case.agent_id, Measure.RETURNED, ""] += 1
         if status in CLOSED:
             self._closed.append(case)
         if not case.run_id and (case.status != Status.PENDING or case.blocked):

@@ -40,6 +40,8 @@ ON CONFLICT (queue_id, span, start, by_id, measure, part) DO UPDATE SET amount =
 
 class Measure(StrEnum):
     ARRIVED = "arrived"
+    # Postponed cases that got in line again.
+    RETURNED = "returned"
     # Closed cases that were opened again, and by status, open ones that were closed.
     REOPENED = "reopened"
     CLOSED = "closed"

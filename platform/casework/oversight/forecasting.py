@@ -69,6 +69,8 @@ def forecast(queues: Sequence[Queue], by_status: Mapping[UUID, Mapping[str, int]
         consumer = consumers.get(queue.id)
         line = by_status[queue.id][Status.PENDING]
         arriving = recent.per_second(Measure.ARRIVED, queue=queue.id) if queue.id in steady else 0.0
+        if arriving and consumer:
+            arriving += recent.per_second(Measure.RETURNED, queue=queue.id, by=consumer.id)
         # Runs, not endings: a case that is postponed or handed over has left the line too.
         leaving = recent.per_second(Measure.RUNS, queue=queue.id, by=consumer.id) if consumer else 0.0
         needed = None

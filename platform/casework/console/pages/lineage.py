@@ -39,6 +39,8 @@ class LineagePage(Page):
             left = min(100 - width, (stage["started_at"] - began).total_seconds() * 100 / seconds)
             stage |= {"x": f"{left:.2f}", "width": f"{width:.2f}"}
         for case in found["cases"]:
+            # Short stages are drawn last, so that they are not covered.
+            case["bars"] = sorted(case["stages"], key=lambda stage: (-float(stage["width"]), stage["status"] != "pending"))
             case["indent"] = range(min(case["depth"], DEEPEST_INDENT))
             case["named"], case["unnamed"] = case["stages"][:STAGES_NAMED], len(case["stages"][STAGES_NAMED:])
         return found | {"began": began, "seconds": seconds}
