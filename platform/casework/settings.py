@@ -37,6 +37,7 @@ ENCRYPTION_KEYS = _listed(
 )
 PRIVATE_HOSTS = [host.lower().strip("[]") for host in _listed(os.environ.get("CASEWORK_PRIVATE_HOSTS", ""))]
 RUNNER_CAPACITY = int(os.environ.get("CASEWORK_RUNNER_CAPACITY", "1000"))
+API_CALLS_PER_MINUTE = max(1, int(os.environ.get("CASEWORK_API_CALLS_PER_MINUTE", "120000")))
 
 PUBLIC_URL = os.environ.get("CASEWORK_PUBLIC_URL", "").rstrip("/")
 _public = urlsplit(PUBLIC_URL)

@@ -77,17 +77,30 @@ def _parse_dollars(value: object) -> Decimal:
     raise ValueError("Write an amount of US dollars, such as 0.10, with at most six decimals.")
 
 
+class _NotEmpty(AfterValidator):
+    def __get_pydantic_json_schema__(self, schema: Any, handler: Any) -> Any:
+        return handler(schema) | {"minLength": 1}
+
+
 STORABLE = AfterValidator(_storable)
-FILLED = AfterValidator(_filled)
+FILLED = _NotEmpty(_filled)
 AS_STRING = WithJsonSchema({"type": "string"})
 
 Name = Annotated[str, Field(max_length=limits.NAME_CHARS), FILLED]
-Slug = Annotated[str, AfterValidator(check_slug)]
+Slug = Annotated[str, AfterValidator(check_slug), WithJsonSchema({"type": "string", "pattern": f"^{SLUG_PATTERN}$"})]
 Id = Annotated[UUID, Field(strict=False)]
-Time = Annotated[datetime, PlainValidator(parse_time), AS_STRING]
-Duration = Annotated[timedelta, PlainValidator(_parse_duration), PlainSerializer(durations.spell), AS_STRING]
+Time = Annotated[datetime, PlainValidator(parse_time), WithJsonSchema({"type": "string", "format": "date-time"})]
+Duration = Annotated[
+    timedelta,
+    PlainValidator(_parse_duration),
+    PlainSerializer(durations.spell),
+    WithJsonSchema({"type": "string", "pattern": f"^{durations.PATTERN.pattern}$", "examples": ["5m"]}),
+]
 Dollars = Annotated[
-    Decimal, PlainValidator(_parse_dollars), PlainSerializer(lambda amount: amount), WithJsonSchema({"type": "number"})
+    Decimal,
+    PlainValidator(_parse_dollars),
+    PlainSerializer(lambda amount: amount),
+    WithJsonSchema({"type": "number", "minimum": 0, "exclusiveMaximum": 10**12, "description": "US dollars."}),
 ]
 # Clipped rather than refused: a long stack trace must not keep a case from its ending.
 Note = Annotated[str, STORABLE, AfterValidator(lambda text: clip(text, limits.NOTE_CHARS))]
@@ -131,7 +144,8 @@ def _field_names(schema: type[BaseModel], path: Path) -> list[str]:
 
     for step in path:
         node = resolve(node)
-        node = node.get("properties", {}).get(step) or node.get("items") or node.get("additionalProperties") or {}
+        by_slug = next(iter(node.get("patternProperties", {}).values()), {})
+        node = node.get("properties", {}).get(step) or node.get("items") or node.get("additionalProperties") or by_slug
     return list(resolve(node).get("properties", ()))
 
 

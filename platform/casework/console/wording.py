@@ -29,6 +29,7 @@ CAUSES: dict[str, str] = {
     Cause.CONNECTION: "A connection failed",
     Cause.MODEL_ERROR: "The model's service refused",
     Cause.BACKLOG_FULL: "A backlog was full",
+    Cause.HANDLER_ERROR: "Error in the worker",
     Cause.MANUAL_REVIEW: "Flagged for manual review",
     Cause.INTERNAL_ERROR: "An error in Casework",
 }

@@ -10,12 +10,12 @@ from zoneinfo import ZoneInfo
 from django.db.models import DecimalField, F, Func, Q, QuerySet, TextField, Value
 from django.db.models.functions import Collate, Left
 from django.db.models.lookups import Exact, GreaterThanOrEqual, IExact, LessThanOrEqual
-from pydantic import Field, PlainSerializer, PlainValidator, model_validator
+from pydantic import ConfigDict, Field, PlainSerializer, PlainValidator, WithJsonSchema, model_validator
 
 from agents.models import Agent
 from core import limits
 from core.clock import Now
-from core.validation import AS_STRING, STORABLE, Input, Name, Note, Slug, parse_time
+from core.validation import STORABLE, Input, Name, Note, Slug, parse_time
 from queues.finding import CaseFilter
 from queues.models import DUE, Case, Queue
 from queues.new_cases import Key, Label
@@ -35,7 +35,14 @@ def _parse_moment(text: object) -> date:
     return parse_time(text)
 
 
-Moment = Annotated[date, PlainValidator(_parse_moment), PlainSerializer(lambda moment: moment.isoformat()), AS_STRING]
+Moment = Annotated[
+    date,
+    PlainValidator(_parse_moment),
+    PlainSerializer(lambda moment: moment.isoformat()),
+    WithJsonSchema(
+        {"type": "string", "pattern": "^[0-9]{4}-[0-9]{2}-[0-9]{2}(T.+)?$", "description": "A date, or a time."}
+    ),
+]
 ByField = Annotated[
     dict[Name, Annotated[str, Field(max_length=limits.TITLE_CHARS), STORABLE]], Field(max_length=FIELDS_FILTERED)
 ]
@@ -67,6 +74,8 @@ def _field_test(prefix: str, field: str, wanted: str) -> Q:
 
 class Flat(Input):
     """Takes `data.FIELD`, `min.FIELD` and `max.FIELD` as fields of their own."""
+
+    model_config = ConfigDict(json_schema_extra={"patternProperties": {r"^(data|min|max)\..+$": {"type": "string"}}})
 
     data: ByField = {}
     min: ByField = {}
