@@ -74,16 +74,21 @@ def describe_case(case: Case | CaseState, viewer: Actor | None) -> JsonObject:
     return describe_cases([case], viewer)[0]
 
 
+def _origin(event: Event) -> str | None:
+    """The case or input whose run added this event's case."""
+    return (event.detail.get("parent") or event.detail.get("input")) if event.type == EventType.CREATED else None
+
+
 def as_seen_by(viewer: Actor, events: Iterable[Event]) -> list[Event]:
-    """With all that they say of relatives in restricted queues taken out."""
+    """With all that they say of relatives in restricted queues, and of restricted inputs, taken out."""
     events = list(events)
+    born = [(event, UUID(origin)) for event in events if (origin := _origin(event))]
+    hidden = _hidden(viewer, [origin for _, origin in born])
+    for event, origin in born:
+        if origin in hidden:
+            event.detail, event.run_id = {}, None
     if not (barred := set(map(queue_slug, viewer.barred(Queue)))):
         return events
-    born = [event for event in events if event.type == EventType.CREATED and "parent" in event.detail]
-    hidden = _hidden(viewer, [UUID(event.detail["parent"]) for event in born])
-    for event in born:
-        if UUID(event.detail["parent"]) in hidden:
-            event.detail, event.run_id = {}, None
     for event in events:
         if event.type == EventType.RUN_ADDED_CASES:
             event.detail = {"cases": [case for case in event.detail["cases"] if case["queue"] not in barred]}

@@ -5,6 +5,13 @@ from workspaces.actor import Actor
 from workspaces.models import AuditEntry, User
 
 
+def _by_address(actor: Actor) -> str:
+    """Anyone can choose any name, another's too."""
+    if actor.membership is None:
+        return actor.name
+    return actor.membership.user.email + actor.name.removeprefix(str(actor.membership.user))
+
+
 def record(
     actor: Actor,
     action: str,
@@ -16,7 +23,7 @@ def record(
 ) -> None:
     AuditEntry.objects.create(
         workspace=actor.workspace,
-        actor=actor.name,
+        actor=_by_address(actor),
         user_id=actor.user_id,
         api_key_id=actor.api_key.id if actor.api_key else None,
         action=action,

@@ -7,13 +7,13 @@ from functools import cache
 from typing import Annotated
 from zoneinfo import available_timezones
 
-from pydantic import AfterValidator, Field, PlainValidator
+from pydantic import AfterValidator, Field, PlainValidator, WithJsonSchema
 
 from core.text import clip, storable, suggest
-from core.validation import AS_STRING
 
 DAY_NAMES = ("mon", "tue", "wed", "thu", "fri", "sat", "sun")
 MOST_HOLIDAYS = 1_000
+TIME_OF_DAY = "([01][0-9]|2[0-3]):[0-5][0-9]"
 
 
 @cache
@@ -35,7 +35,7 @@ def _parse_weekday(name: object) -> int:
 
 
 def _parse_time_of_day(text: object) -> time:
-    if not isinstance(text, str) or not re.fullmatch("([01][0-9]|2[0-3]):[0-5][0-9]", text):
+    if not isinstance(text, str) or not re.fullmatch(TIME_OF_DAY, text):
         raise ValueError("Write a time of day, such as 09:00 or 17:30.")
     return time.fromisoformat(text)
 
@@ -50,10 +50,16 @@ def _parse_date(text: object) -> date:
 _IN_ORDER = AfterValidator(lambda items: sorted(set(items)))
 
 TimeZone = Annotated[str, AfterValidator(_check_zone)]
-TimeOfDay = Annotated[time, PlainValidator(_parse_time_of_day), AS_STRING]
+TimeOfDay = Annotated[
+    time, PlainValidator(_parse_time_of_day), WithJsonSchema({"type": "string", "pattern": f"^{TIME_OF_DAY}$"})
+]
 Weekdays = Annotated[
-    list[Annotated[int, PlainValidator(_parse_weekday), AS_STRING]], Field(min_length=1, max_length=7), _IN_ORDER
+    list[Annotated[int, PlainValidator(_parse_weekday), WithJsonSchema({"type": "string", "enum": list(DAY_NAMES)})]],
+    Field(min_length=1, max_length=7),
+    _IN_ORDER,
 ]
 Holidays = Annotated[
-    list[Annotated[date, PlainValidator(_parse_date), AS_STRING]], Field(max_length=MOST_HOLIDAYS), _IN_ORDER
+    list[Annotated[date, PlainValidator(_parse_date), WithJsonSchema({"type": "string", "format": "date"})]],
+    Field(max_length=MOST_HOLIDAYS),
+    _IN_ORDER,
 ]

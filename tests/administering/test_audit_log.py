@@ -154,3 +154,12 @@ def test_set_up_access_and_decisions_are_recorded_with_before_and_after_and_no_s
         entry = logged(acme, action)[0]
         assert (field in entry["changed"], bool(entry["before"]), entry["person"]) == (True, True, acme.user.email)
     assert "hush-hush" not in acme.http.get("/audit/export").text
+
+
+def test_a_chosen_name_does_not_pass_for_someone_else(acme):
+    admin = acme.teammate("admin")
+    admin.user.name = "owner@acme.example"
+    admin.user.save()
+    admin.post("/teams", {"slug": "finance"})
+
+    assert acme.get("/audit", action="team")["results"][0]["actor"] == "admin@acme.example (key “Tests”)"

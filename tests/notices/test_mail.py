@@ -8,6 +8,7 @@ import pytest
 from aiosmtpd.controller import Controller
 from django.core.exceptions import ImproperlyConfigured
 
+from casework.notices import mailing
 from casework.notices.mail_server import MailServer, mail_server
 from casework.notices.mailing import send_digests
 from casework.notices.making import make_notices
@@ -73,6 +74,21 @@ def test_a_notice_of_a_queue_restricted_meanwhile_is_neither_mailed_nor_listed(a
     assert [mail["To"] for mail in post.mails] == [acme.user.email]
     assert clerk.get("/notices")["results"] == []
     assert not Notice.objects.filter(to_mail=True).exists()
+
+
+def test_a_member_removed_while_their_digest_is_claimed_gets_none(acme, post, monkeypatch):
+    clerk, claim = acme.teammate("operator"), mailing._claim
+    acme.apply("agents: {refunder: {kind: worker, consumes: [refunds], asks: {people: [operator@acme.example]}}}")
+    ask(acme)
+
+    def claim_then_remove():
+        mailbox = claim()
+        acme.call("DELETE", f"/members/{clerk.membership.id}")
+        return mailbox
+
+    monkeypatch.setattr(mailing, "_claim", claim_then_remove)
+    deliver()
+    assert post.mails == []
 
 
 def test_a_suspended_workspaces_mail_waits(acme, post):

@@ -146,3 +146,18 @@ def test_stale_forms_change_nothing(acme, erp):
     acme.post("/webhooks/erp/test")
     assert is_signed(erp.requests[0], secret)
     assert acme.get("/webhooks/erp")["queues"] == ["tickets"]
+
+
+def test_every_change_is_in_the_audit_log_with_before_and_after(acme, erp):
+    erp.subscribe(acme)
+    acme.call("PUT", "/webhooks/erp", {"include_data": True})
+    for change in ("secret", "switch-off", "switch-on"):
+        acme.post(f"/webhooks/erp/{change}")
+    acme.http.delete("/webhooks/erp")
+
+    entries = {entry["action"]: entry for entry in acme.get("/audit", action="webhook")["results"]}
+    names = ["deleted", "switched_on", "switched_off", "secret_rotated", "changed", "created"]
+    assert list(entries) == [f"webhook.{name}" for name in names]
+    changed, off = entries["webhook.changed"], entries["webhook.switched_off"]
+    assert (changed["before"]["include_data"], changed["after"]["include_data"]) == (False, True)
+    assert (off["before"], off["after"]) == ({"on": True}, {"on": False})

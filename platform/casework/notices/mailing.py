@@ -60,7 +60,9 @@ def _claim() -> Mailbox | None:
 
 
 def _send(mailbox: Mailbox) -> None:
-    member = Membership.objects.select_related("user", "workspace").get(id=mailbox.membership_id)
+    member = Membership.objects.select_related("user", "workspace").filter(id=mailbox.membership_id).first()
+    if member is None:  # Removed since the claim.
+        return
     ids = list(Notice.objects.filter(membership=member, to_mail=True).values_list("id", flat=True))
     notices = Notice.objects.filter(id__in=ids)
     closed = Request.objects.filter(id=OuterRef("request_id"), closed_at__isnull=False)

@@ -151,7 +151,7 @@ def switch_off(*, actor: Actor, webhook: Webhook) -> Webhook:
     if webhook.off_at is None:
         webhook.off_at, webhook.off_reason = clock.now(), f"{actor.name} switched it off."
         webhook.save()
-        audit.record(actor, "webhook.switched_off", webhook.id, webhook.slug)
+        audit.record(actor, "webhook.switched_off", webhook.id, webhook.slug, before={"on": True}, after={"on": False})
     return webhook
 
 
@@ -164,7 +164,7 @@ def switch_on(*, actor: Actor, webhook: Webhook) -> Webhook:
         health.start_afresh(webhook)
         webhook.save()
         webhook.deliveries.filter(status=Delivery.Status.FAILED, finished_at=None).update(finished_at=Now())
-        audit.record(actor, "webhook.switched_on", webhook.id, webhook.slug)
+        audit.record(actor, "webhook.switched_on", webhook.id, webhook.slug, before={"on": False}, after={"on": True})
     return webhook
 
 
