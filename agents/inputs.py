@@ -48,7 +48,7 @@ def failed_inputs_for(actor: Actor) -> QuerySet[Case]:
 
 
 def describe_inputs(cases: Sequence[Case], viewer: Actor) -> list[JsonObject]:
-    news = News([case.id for case in cases], viewer.barred(Queue))
+    news = News([case.id for case in cases], viewer.barred(Queue), for_people=True)
     return [
         news.inputs[case["id"]] | {field: case[field] for field in SHOWN} | {"added": news.child_counts[case["id"]]}
         for case in describe_cases(cases, viewer)

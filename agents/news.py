@@ -13,7 +13,7 @@ from agents.setups import queue_slug
 from core import limits
 from core.jsontext import JsonObject
 from queues.models import Case, CaseContent, CaseSignal, Event
-from queues.vocabulary import Status
+from queues.vocabulary import Cause, Status
 
 CHILDREN_BYTES = 32 * limits.MEGABYTE
 OF_INPUT = ("title", "data", "key", "correlation_id")
@@ -32,9 +32,12 @@ def describe_signal(signal: CaseSignal) -> JsonObject:
 class News:
     """Of a batch of cases. Each part is read when it is first asked for, once for them all."""
 
-    def __init__(self, case_ids: Collection[UUID], barred_queues: Collection[UUID] = ()) -> None:
+    def __init__(
+        self, case_ids: Collection[UUID], barred_queues: Collection[UUID] = (), *, for_people: bool = False
+    ) -> None:
         self.case_ids = case_ids
         self.barred_queues = barred_queues
+        self.for_people = for_people
 
     @cached_property
     def signals(self) -> defaultdict[UUID | None, list[JsonObject]]:
@@ -59,7 +62,9 @@ class News:
         }
 
     def _children(self) -> QuerySet[Case]:
-        return Case.objects.exclude(queue_id__in=self.barred_queues)
+        """A run is not told of those that an earlier one never released, since it adds them anew."""
+        children = Case.objects.exclude(queue_id__in=self.barred_queues)
+        return children if self.for_people else children.exclude(cause=Cause.NOT_RELEASED)
 
     @cached_property
     def child_counts(self) -> defaultdict[UUID, dict[str, int]]:

@@ -230,6 +230,8 @@ class CaseContent(models.Model):
 class CaseKey(models.Model):
     """A used key, as a hash of queue and key, so that it can outlive its case."""
 
+    outlives_its_case = True
+
     digest = models.UUIDField(primary_key=True)
     workspace_id = models.UUIDField()
     queue_id = models.UUIDField()

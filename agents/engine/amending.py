@@ -7,6 +7,7 @@ from pydantic import Field
 
 from agents.engine.ledger import Ledger
 from agents.engine.state import CaseState
+from agents.engine.turns import follow_values
 from agents.engine.updating import merged
 from agents.engine.waking import forget_wait, wake
 from agents.models import Agent
@@ -17,7 +18,7 @@ from core.validation import FILLED, STORABLE, Input, Note, Time
 from queues.data import Data, merge
 from queues.models import Case, Event
 from queues.new_cases import Label
-from queues.vocabulary import EventType, Priority, Status, WokenBy
+from queues.vocabulary import Blocked, EventType, Priority, Status, WokenBy
 from workspaces.actor import Actor
 
 Labels = Annotated[list[Label], Field(max_length=limits.LABELS)]
@@ -89,6 +90,8 @@ def amend(ledger: Ledger, case: CaseState, amendment: Amendment, by: Actor, *, s
     content.title, content.labels = after["title"], after["labels"]
     if changes or properties.keys() & {"title", "labels"}:
         ledger.replace_data(case, data, _corrected(ledger, case, amendment) if changes else None)
+    if changes:
+        follow_values(ledger, [case])
     ledger.record(case, EventType.UPDATED, detail, by)
     return True
 
@@ -119,9 +122,11 @@ def run_now(ledger: Ledger, case: CaseState, by: Actor) -> None:
 
 def send(ledger: Ledger, case: CaseState, agent: Agent, by: Actor, note: str | None) -> None:
     """It is no handover, so it counts against no cap and leaves nobody to hand back to."""
-    if case.run_id or case.closed_at or case.blocked:
+    if case.run_id or case.closed_at or case.blocked == Blocked.RELEASE:
         raise Conflict("Only a case that is in line or postponed can be sent to an agent.", code="not_waiting")
     case.agent_id, case.senders = agent.id, []
     forget_wait(case)
-    ledger.move(case, Status.PENDING)
+    # One that waits for its turn joins that agent's lane once it has it.
+    if not case.blocked:
+        ledger.move(case, Status.PENDING)
     ledger.record(case, EventType.SENT, {"to": agent.slug} | ({"note": note} if note else {}), by)

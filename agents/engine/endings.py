@@ -7,7 +7,7 @@ from uuid import UUID
 
 import msgspec
 
-from agents.engine import waking, withholding
+from agents.engine import turns, waking, withholding
 from agents.engine.ledger import Ledger, receipt_of
 from agents.engine.orders import Ending
 from agents.engine.state import CaseState, Hold
@@ -68,6 +68,7 @@ def end_as_decided(ledger: Ledger, request: Request, actor: Actor) -> None:
     ending = parse(Ending, request.ending["ending"])
     target = Agent.objects.get(workspace_id=case.workspace_id, slug=ending.to).id if ending.to else None
     Endings(ledger).apply(case, Settlement(hold, ending, rule=request.ending["rule"]), target)
+    turns.follow_values(ledger, [case])
 
 
 def _outages_in_a_row(case: CaseState) -> int:

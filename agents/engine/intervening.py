@@ -75,6 +75,8 @@ def reopen(ledger: Ledger, case: CaseState, by: Actor, reason: str | None) -> No
     waking.forget_wait(case)
     case.postpones = case.handovers = case.losses = 0
     ledger.move(case, Status.PENDING)
+    if case.agent_id is None:
+        withholding.withhold_again(ledger, case)
     ledger.record(case, EventType.RETRIED, detail, by)
 
 

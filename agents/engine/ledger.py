@@ -168,13 +168,17 @@ class Ledger:
         if case.lane:
             self._lanes.add(case.lane)
         if case.turn and (status in CLOSED or status == Status.POSTPONED):
-            if not case.blocked:
-                self._freed_turns.append(case.turn)
-                self._lanes.add(case.queue_id)
-            case.turn = None
+            self.give_up_turn(case)
         case.blocked = None
         if case.watched_by and status in CLOSED:
             hints.send(hints.Audience.DISPATCHER, ["sweep"])
+
+    def give_up_turn(self, case: CaseState) -> None:
+        """Or its place in the line for one."""
+        if case.turn and not case.blocked:
+            self._freed_turns.append(case.turn)
+            self._lanes.add(case.queue_id)
+        case.turn = None
 
     def new_children(self, parent: CaseState) -> list[CaseState]:
         """Those that this ledger has yet to save."""

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from uuid import UUID
 
-from agents.engine import completing, pausing, updating
+from agents.engine import completing, pausing, turns, updating
 from agents.engine.endings import Endings
 from agents.engine.endings import Settlement as Settlement
 from agents.engine.ledger import Ledger, RunOver
@@ -44,6 +44,7 @@ def settle(settlements: Sequence[Settlement]) -> list[CaseState | Problem]:
     for each, plan, target in accepted.values():
         new_child = next((new.id for new in reversed(plan.added) if new.created), None) if plan.added else None
         endings.apply(plan.case, each, target, new_child)
+    turns.follow_values(ledger, (plan.case for _, plan, target in accepted.values() if target))
     pausing.count_endings(ledger, [(each.hold, plan.case, each.will_recur) for each, plan, _ in accepted.values()])
     ledger.save()
     return results

@@ -5,7 +5,7 @@ delay a claim again, and the case that gives a turn up passes it on (`Ledger.mov
 under one lock for the workspace, and they wait for no case's lock.
 """
 
-from collections.abc import Collection
+from collections.abc import Collection, Iterable
 from uuid import UUID
 
 from django.db.models import F, Q
@@ -29,6 +29,22 @@ LARGEST_LOOK = 2_000
 def _turn(queue_id: UUID, case_id: UUID, value: str | None) -> UUID:
     """A case without the field waits for no other."""
     return key_digest(queue_id, value) if value else case_id
+
+
+def follow_values(ledger: Ledger, cases: Iterable[CaseState]) -> None:
+    """A case between runs whose value has changed gives up its turn, or its place in line, and gets in line anew."""
+    waiting = [case for case in cases if case.turn and not case.run_id]
+    if not waiting:
+        return
+    ledger.read_contents(case.id for case in waiting)
+    queues = Queue.objects.filter(id__in={case.queue_id for case in waiting})
+    fields = dict(queues.values_list("id", "turns_given_by"))
+    for case in waiting:
+        value = ledger.contents[case.id].data().get(fields[case.queue_id])
+        text = value if value is None or isinstance(value, str) else jsontext.dumps(value)
+        if case.turn != _turn(case.queue_id, case.id, text):
+            ledger.give_up_turn(case)
+            ledger.unblock(case)
 
 
 def give_turns(setup: Setup, wanted: int, barred: Collection[UUID]) -> None:

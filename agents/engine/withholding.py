@@ -58,6 +58,15 @@ def release(ledger: Ledger, case: CaseState, by: Actor | None = None) -> None:
     case.withholds = None
 
 
+def withhold_again(ledger: Ledger, case: CaseState) -> None:
+    """For a case that is retried: canceling and retrying it must not take it past its producer's threshold."""
+    adder = CaseContent.objects.filter(case_id=case.id).values("parent_id")
+    if parent_id := Case.objects.filter(id__in=adder, withholds=True).values_list("id", flat=True).first():
+        ledger.lock([parent_id])
+        if ledger.cases[parent_id].withholds:
+            case.lane, case.blocked = None, Blocked.RELEASE
+
+
 def drop(ledger: Ledger, case: CaseState, reason: str = UNFINISHED, by: Actor | None = None) -> None:
     """Cancel what the case's run still withholds, and free the keys so that the next run can add those cases again.
 

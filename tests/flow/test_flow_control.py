@@ -5,6 +5,7 @@ import pytest
 from django.db import transaction
 
 from agents.engine import claiming, throttling
+from agents.engine.amending import Edit, edit_case
 from agents.engine.sweeping import wake_due_cases
 from agents.models import Agent, Run
 from agents.specs import Kind
@@ -120,10 +121,10 @@ def test_a_turn_is_held_through_requests_and_handovers_and_given_up_by_a_postpon
     assert claimed(acme) == {}
     acme.answer(request, answer="Yes")
     [run] = claimed(acme).values()
-    acme.settle(run, "handover", to="expert", data={"customer": "other"})
+    acme.settle(run, "handover", to="expert", data={"seen": True})
     assert claimed(acme) == {}
 
-    acme.settle(acme.start("expert"), "postpone", until="1h", data={"customer": 42})
+    acme.settle(acme.start("expert"), "postpone", until="1h")
 
     run = claimed(acme)[second]
     let_pass("1h")
@@ -188,3 +189,34 @@ def test_two_dispatchers_never_overlap_on_a_customer(acme):
     for customer in range(7):
         runs = Run.objects.filter(case_id__in=ids[customer::7]).order_by("id").values_list("case_id", flat=True)
         assert list(map(str, runs)) == [case for case in ids[customer::7] for _ in range(2)]
+
+
+def edit(tenant, case, **data):
+    edit_case(actor=tenant.actor, case=Case.objects.get(id=case), edit=Edit(data=data))
+
+
+def test_a_waiting_case_whose_value_is_corrected_moves_to_the_other_line(acme):
+    by_customer(acme)
+    first, second, third, other = add_for(acme, *"AAAB")
+    runs = claimed(acme)
+    edit(acme, third, customer="C")
+    assert list(claimed(acme)) == [third]
+
+    acme.settle(runs[first])
+    edit(acme, second, customer="B")
+
+    assert claimed(acme) == {}
+    acme.settle(runs[other])
+    assert list(claimed(acme)) == [second]
+
+
+def test_a_value_that_a_run_finds_counts_from_its_handover(acme):
+    by_customer(acme)
+    first, second = acme.add_many(2)
+    for run in claimed(acme).values():
+        acme.settle(run, "handover", to="expert", data={"customer": 42})
+
+    [(case, run)] = claimed(acme, "expert").items()
+    acme.settle(run)
+
+    assert (case, list(claimed(acme, "expert"))) == (first, [second])

@@ -172,6 +172,28 @@ def test_a_run_that_is_rejected_or_does_not_finish_releases_none_and_burns_no_ke
     assert_counts_match_rows()
 
 
+def test_canceling_and_retrying_a_case_does_not_take_it_past_the_approval(acme):
+    set_up(acme, ask_if_more_than=1)
+    run, added = run_with(acme, invoices(2))
+    acme.settle(run)
+    case = added["cases"][0]["id"]
+    acme.post(f"/cases/{case}/cancel")
+
+    assert (acme.post(f"/cases/{case}/retry")["blocked"], acme.claim()) == ("release", [])
+
+    acme.answer(the_request(acme), "approve")
+    assert len(acme.claim(limit=5)) == 2
+
+
+def test_the_next_run_is_not_told_of_cases_that_were_never_released(acme):
+    set_up(acme, ask_if_more_than=5)
+    given = acme.settle(run_with(acme, invoices(2))[0], "fail", reason="Down")["id"]
+
+    assert acme.post(f"/inputs/{given}/retry")["added"] == {"canceled": 2}
+
+    assert [(run["children"], run["child_counts"]) for run in acme.claim("finder")] == [([], {})]
+
+
 def test_cases_added_with_a_failing_ending_are_not_released(acme):
     set_up(acme, ask_if_more_than=5)
     start(acme)

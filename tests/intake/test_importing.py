@@ -3,7 +3,7 @@ from django.db import OperationalError, transaction
 
 from casework.intake import importing
 from casework.intake.importing import import_pass
-from casework.intake.models import Import, ImportChunk
+from casework.intake.models import Import, ImportChunk, Rejections
 from core import clock
 from queues.models import Queue
 from tests.intake.uploads import finish_imports, numbered, progress, rejected_rows, stored, upload
@@ -155,3 +155,19 @@ def test_the_rows_that_a_stopped_import_left_can_be_imported_later(acme, one_chu
     finish_imports()
 
     assert_added_once_in_order(1_500)
+
+
+def test_an_import_goes_with_its_rejected_rows_30_days_after_it_ends_and_its_cases_stay(acme, one_chunk_a_pass):
+    stopped = upload(acme, "title,n\n,1\n" + "Row,2\n" * 1_500)
+    import_pass()
+    acme.post(f"/imports/{stopped['id']}/cancel")
+    let_pass("29d")
+    done = upload(acme, numbered(1))
+    finish_imports()
+    assert progress(acme, stopped)["rejected"] == 1
+
+    let_pass("2d")
+    import_pass()
+
+    assert [str(each.id) for each in Import.objects.all()] == [done["id"]]
+    assert (ImportChunk.objects.count(), Rejections.objects.count(), acme.counts()) == (0, 0, {"pending": 1_000})

@@ -1,12 +1,14 @@
 import socket
 from contextlib import closing
 from datetime import UTC, datetime, timedelta
+from io import BytesIO
+from zipfile import ZipFile
 
 import pytest
 
 from agents.connections import mailboxes
 from casework.triggers.mail import checking, polling, progress
-from casework.triggers.models import Trigger
+from casework.triggers.models import LateReply, Trigger
 from core.clock import Now
 from queues.attachments.models import Attachment
 from queues.attachments.storing import path_of, storage
@@ -259,6 +261,73 @@ def test_a_reply_to_a_closed_case_becomes_a_new_one(acme, imap, waiting):
     imap.deliver(mail("Re: Order 17", In_Reply_To=message_id))
     check_mail()
     assert (titles(acme), signals(case)) == (["Order 17", "Re: Order 17"], [])
+
+
+@pytest.mark.parametrize(
+    ("ending", "made"),
+    [({"ending": "complete"}, ["Re: Order 17"]), ({"ending": "postpone", "until": "1d"}, [])],
+)
+def test_a_reply_becomes_a_new_case_if_the_run_that_it_came_during_completes(acme, imap, ending, made):
+    put(acme, EMAIL)
+    message_id = imap.deliver(mail())
+    check_mail()
+    run = acme.start()
+    imap.deliver(mail("Re: Order 17", "Cancel it!", In_Reply_To=message_id, files=[("why.txt", b"Sorry")]))
+    check_mail()
+    check_mail()
+    assert titles(acme) == ["Order 17"]
+
+    acme.settle(run, **ending)
+    check_mail()
+    check_mail()
+
+    assert titles(acme) == ["Order 17", *made]
+    assert files(cases(acme)[-1]["id"]) == {"why.txt": b"Sorry"}
+    assert (acme.get("/triggers/source")["set_aside"], LateReply.objects.count()) == (0, 0)
+
+
+def test_an_unseen_reply_that_cannot_be_found_again_is_set_aside(acme, imap):
+    put(acme, EMAIL)
+    message_id = imap.deliver(mail())
+    check_mail()
+    run = acme.start()
+    imap.deliver(mail("Re: Order 17", In_Reply_To=message_id))
+    check_mail()
+    acme.settle(run)
+
+    put(acme, EMAIL | {"folder": "Other"})
+    imap.deliver(mail("Elsewhere"), folder="Other")
+    check_mail()
+
+    assert [each["code"] for each in history(acme) if each["outcome"] == "set_aside"] == ["unseen"]
+
+
+@pytest.mark.parametrize(("orders", "replies", "runs"), [(1, 1, 1), (2, 0, 2)])
+def test_a_reply_goes_to_the_one_case_that_a_producer_made_of_the_message(acme, imap, orders, replies, runs):
+    put(acme, {"kind": "email", "connection": "mailbox", "run": {"agent": "collector"}})
+    message_id = imap.deliver(mail())
+    check_mail()
+    acme.settle(acme.start("collector"), add=[{"title": "Order"}] * orders)
+
+    imap.deliver(mail("Re: Order 17", In_Reply_To=message_id))
+    check_mail()
+
+    assert (len(signals(cases(acme, "orders")[0]["id"])), len(inputs())) == (replies, runs)
+
+
+def test_files_that_a_case_has_no_room_for_come_as_one_zip_file(acme, imap, waiting, monkeypatch):
+    for module in ("queues.attachments.storing", "casework.triggers.mail.files"):
+        monkeypatch.setattr(f"{module}.FILES_PER_CASE", 3)
+    case, message_id = waiting
+    imap.deliver(mail(In_Reply_To=message_id, files=[("a", b"1")]))
+    imap.deliver(mail(In_Reply_To=message_id, files=[("b", b"2"), ("c", b"3"), ("c", b"4")]))
+    imap.deliver(mail(In_Reply_To=message_id, files=[("d", b"5")]))
+    check_mail()
+
+    bundle = ZipFile(BytesIO((kept := files(case)).pop("more-attachments.zip")))
+    assert kept == {"a": b"1", "b": b"2"}
+    assert {name: bundle.read(name) for name in bundle.namelist()} == {"001 c": b"3", "002 c": b"4"}
+    assert codes(acme)[1:] == ["signaled", "signaled", "too_many_attachments"]
 
 
 def test_automatic_replies_and_bounces_do_not_pass_for_a_person(acme, imap, waiting):

@@ -2,24 +2,20 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
-from datetime import timedelta
 from tempfile import TemporaryFile
 from typing import IO
 
-from django.db.models import QuerySet
-
+from casework.intake.forgetting import forget
 from casework.intake.models import FilePart, Import
 from casework.intake.options import ImportOptions
 from casework.intake.sources import check_file
 from casework.intake.uploading import new_import, start
 from core import db, limits
-from core.clock import Now
 from core.errors import NotFound
 from queues.models import Queue
 from workspaces.actor import Actor
 from workspaces.roles import Permission
 
-KEPT_FOR = timedelta(days=1)
 DRAFTS_PER_MEMBER = 10
 
 
@@ -30,7 +26,7 @@ def draft_import(*, actor: Actor, queue: Queue, file_name: str, file: IO[bytes])
     for number, content in enumerate(iter(lambda: file.read(limits.MEGABYTE), b"")):
         FilePart.objects.create(workspace=actor.workspace, source=draft, number=number, content=content)
     own = Import.objects.filter(uploader=actor.membership, status=Import.Status.DRAFT)
-    _forget(own.exclude(id__in=own.order_by("-id").values("id")[:DRAFTS_PER_MEMBER]))
+    forget(own.exclude(id__in=own.order_by("-id").values("id")[:DRAFTS_PER_MEMBER]))
     return draft
 
 
@@ -54,14 +50,3 @@ def start_draft(*, actor: Actor, draft: Import, options: ImportOptions) -> Impor
             start(actor, upload, file, options)
         upload.parts.all().delete()
     return upload
-
-
-def forget_old_drafts() -> None:
-    _forget(Import.objects.filter(status=Import.Status.DRAFT, created_at__lt=Now() - KEPT_FOR))
-
-
-@db.atomic
-def _forget(drafts: QuerySet[Import]) -> None:
-    """One that is locked is being started."""
-    if ids := list(drafts.select_for_update(skip_locked=True).values_list("id", flat=True)[:100]):
-        Import.objects.filter(id__in=ids).delete()

@@ -10,7 +10,7 @@ from django.db.models import OuterRef, Q, Subquery
 
 from agents.engine.adding import Added, add_cases
 from agents.engine.room import BacklogFull
-from casework.intake.drafts import forget_old_drafts
+from casework.intake.forgetting import forget_old_imports
 from casework.intake.models import Import, Rejections
 from casework.intake.previewing import Outcome, outcome_of
 from casework.intake.rows import Record
@@ -21,8 +21,7 @@ from core.live import hints
 from queues import topics
 from workspaces import audit
 from workspaces.actor import Actor
-from workspaces.api_keys import in_force
-from workspaces.models import ApiKey
+from workspaces.api_keys import actor_again
 from workspaces.roles import Permission
 
 logger = logging.getLogger(__name__)
@@ -33,7 +32,7 @@ RETRY_AFTER = timedelta(seconds=2)
 
 def import_pass() -> None:
     """Add chunks for a short while, and ask for another pass if that was not enough."""
-    forget_old_drafts()
+    forget_old_imports()
     deadline = time.monotonic() + PASS_SECONDS
     while any(map(_take_turn, _in_turn())):
         if time.monotonic() >= deadline:
@@ -69,12 +68,7 @@ def _lock(import_id: UUID, *, wait: bool = False) -> Import | None:
 
 
 def _uploader_now(upload: Import) -> Actor:
-    uploader, key = upload.uploader, None
-    if uploader is None or not uploader.user.is_active:
-        raise Forbidden("The person who uploaded this file is no longer a member.")
-    if upload.api_key_id and (key := ApiKey.objects.filter(in_force(), id=upload.api_key_id).first()) is None:
-        raise Forbidden("The key that uploaded this file is no longer valid.")
-    actor = Actor.of(uploader, key)
+    actor = actor_again(upload.uploader, upload.api_key_id)
     if not actor.may(Permission.ADD_CASES, upload.queue):
         raise Forbidden(f"{actor.name}, who uploaded this file, may no longer add cases to this queue.")
     return actor
@@ -101,7 +95,7 @@ def _add_chunk(import_id: UUID) -> bool:
     upload.duplicates += len(added) - created
     upload.rejected += len(rejected)
     if upload.handled == upload.rows:
-        upload.status = Import.Status.DONE
+        upload.status, upload.ended_at = Import.Status.DONE, clock.now()
     _save(upload)
     return True
 
@@ -141,7 +135,7 @@ def cancel_import(*, actor: Actor, upload: Import) -> Import:
 
 def _stop(upload: Import, cause: str) -> None:
     """Its chunks stay, for the download of rows that were not added."""
-    upload.status, upload.retry_at = Import.Status.FAILED, None
+    upload.status, upload.retry_at, upload.ended_at = Import.Status.FAILED, None, clock.now()
     upload.reason = f"{cause} Rows not added, at the end of the file: {upload.rows - upload.handled:,}."
     _save(upload)
 

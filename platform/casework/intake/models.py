@@ -33,6 +33,7 @@ class Import(WorkspaceRow):
     duplicates = models.PositiveIntegerField(default=0)
     rejected = models.PositiveIntegerField(default=0)
     updated_at = models.DateTimeField(auto_now=True)
+    ended_at = models.DateTimeField(null=True, db_index=True)
 
     class Meta:
         indexes = [

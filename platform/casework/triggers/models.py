@@ -84,6 +84,8 @@ class Firing(WorkspaceRow):
 class Receipt(WorkspaceRow):
     """That a delivery or a message was taken. Its id is a digest of what identifies that."""
 
+    outlives_its_case = True
+
     # None for a signal that came before its case.
     case_id = models.UUIDField(null=True)
     # The trigger that took a delivery; for a message, the queue, agent or case that got it.
@@ -114,3 +116,16 @@ class MailCursor(WorkspaceRow):
     checked_at = models.DateTimeField(null=True)
     trouble = models.TextField(default="")
     failures = models.PositiveIntegerField(default=0)
+
+
+class LateReply(WorkspaceRow):
+    """A reply that came while a run held its case. It is kept until that run has ended."""
+
+    trigger = models.ForeignKey(Trigger, models.CASCADE, related_name="+")
+    run_id = models.UUIDField()
+    receipt_id = models.UUIDField()
+    title = models.TextField()
+    # Where it is, for as long as the trigger has this cursor and the folder this numbering.
+    cursor_id = models.UUIDField()
+    validity = models.BigIntegerField(null=True)
+    uid = models.BigIntegerField()

@@ -39,5 +39,5 @@ def blocker_of(page: Page, case: Case) -> CaseContent | None:
 
 @register.simple_tag
 def children_of(page: Page, case_id: UUID) -> JsonObject:
-    counts = News([case_id], page.actor.barred(Queue)).child_counts[case_id]
+    counts = News([case_id], page.actor.barred(Queue), for_people=True).child_counts[case_id]
     return {"all": sum(counts.values()), "open": sum(n for status, n in counts.items() if status not in CLOSED)}

@@ -10,6 +10,7 @@ from django.db.models import QuerySet
 from casework.triggers import history
 from casework.triggers.acting import Result
 from casework.triggers.alerting import alert
+from casework.triggers.mail import late_replies
 from casework.triggers.mail.parsing import Mail
 from casework.triggers.mail.taking import take
 from casework.triggers.models import Firing, MailCursor, Outcome, Trigger
@@ -60,6 +61,7 @@ def align(seen: MailCursor, place: str, validity: int, last_uid: int) -> MailCur
         cursor.begun_uid = None
         cursor.save()
         set_aside(cursor.trigger_id).update(uid=None, retry=False)
+    late_replies.take_again(cursor)
     return cursor
 
 
@@ -112,6 +114,8 @@ def finish_message(seen: MailCursor, uid: int, title: str, read: Mail | Result) 
     if uid <= cursor.found_until:
         aside.filter(id__in=aside.filter(uid=None, title=title).values("id")[:1]).delete()
     result = read if isinstance(read, Result) else _try(cursor, uid, read)
+    if result.code == "signaled" and result.case_id and isinstance(read, Mail) and not read.fields["automatic"]:
+        late_replies.note(cursor, uid, title, read, result.case_id)
     if result.outcome == Outcome.SET_ASIDE:
         history.record(trigger, result.outcome, result.code, result.detail, title=title, uid=uid)
         alert(trigger, "trigger.set_aside", "Nothing was made of it. The trigger's page says why.")

@@ -9,6 +9,7 @@ from agents.models import Call
 from casework.triggers import receipts
 from casework.triggers.models import Receipt, Trigger
 from queues.models import Case
+from queues.vocabulary import Cause
 from workspaces.actor import Actor
 from workspaces.roles import Permission
 
@@ -45,8 +46,17 @@ def _may_reach(trigger: Trigger, case: Case) -> bool:
     return not (case.queue.restricted or case.is_input)
 
 
+def _what_it_became(case: Case) -> Case:
+    """A message that a producer turned into one case is answered there."""
+    if not (case.is_input and case.closed_at):
+        return case
+    added = Case.objects.filter(content__parent_id=case.id).exclude(cause=Cause.NOT_RELEASED)
+    return made[0] if len(made := list(added[:2])) == 1 else case
+
+
 def answered_cases(trigger: Trigger, references: list[str]) -> list[Case]:
     """The nearest in the thread first, open or not."""
     ids = list(dict.fromkeys(filter(None, _case_ids(trigger, references))))
     cases = Case.objects.filter(workspace_id=trigger.workspace_id).in_bulk(ids)
-    return [cases[each] for each in ids if each in cases and _may_reach(trigger, cases[each])]
+    found = (_what_it_became(cases[each]) for each in ids if each in cases)
+    return [case for case in found if _may_reach(trigger, case)]

@@ -2,13 +2,13 @@
 
 from uuid import UUID
 
-from django.core.files.base import ContentFile
 from django.db import transaction
 
 from agents.engine.attaching import attach_files
 from agents.engine.signaling import Signal, send_signal
 from casework.triggers import receipts
 from casework.triggers.acting import FILTERED, Result, act, is_wanted, scope_of, signaled
+from casework.triggers.mail.files import files_for
 from casework.triggers.mail.parsing import Mail
 from casework.triggers.mail.replies import answered_cases, thread_of
 from casework.triggers.models import Outcome, Receipt, Trigger
@@ -68,8 +68,7 @@ def take(trigger: Trigger, mail: Mail) -> Result:
         return result
     # A key outlives its case.
     if mail.files and Case.objects.filter(id=result.case_id).exists():
-        files = [ContentFile(content, name=clean_name(name)) for name, content in mail.files]
-        attach_files(actor=actor_of(trigger), case_id=result.case_id, files=files)
+        attach_files(actor=actor_of(trigger), case_id=result.case_id, files=files_for(result.case_id, mail))
     taker = result.case_id if reply else trigger.target.id
     Receipt.objects.create(
         id=ids[taker], workspace_id=trigger.workspace_id, taker_id=taker, case_id=result.case_id, thread=thread
