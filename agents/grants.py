@@ -1,7 +1,7 @@
 """What an agent may call, and who is asked before it does."""
 
 from datetime import timedelta
-from typing import Annotated, Any
+from typing import Annotated, Any, Literal
 
 from pydantic import AfterValidator, BeforeValidator, Field
 
@@ -65,7 +65,10 @@ class Grant(Input):
     connection: Slug
     tool: Name
     # Left out: never for a tool that is known to be read-only, and otherwise always.
-    approval: Annotated[Approval | None, BeforeValidator(_read_approval)] = None
+    approval: Annotated[
+        Approval | None,
+        BeforeValidator(_read_approval, json_schema_input_type=Approval | Literal["never", "always"] | None),
+    ] = None
     # Arguments that the agent cannot choose. Their templates see the case's data as it was received.
     pin: Data = {}
     safe_to_repeat: bool = False

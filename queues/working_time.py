@@ -7,10 +7,10 @@ from datetime import UTC, datetime, timedelta
 from typing import Annotated
 from zoneinfo import ZoneInfo
 
-from pydantic import AfterValidator, PlainSerializer, PlainValidator
+from pydantic import AfterValidator, PlainSerializer, PlainValidator, WithJsonSchema
 
 from core import durations
-from core.validation import AS_STRING, parse_time
+from core.validation import parse_time
 from workspaces.models import Workspace
 
 MOST_WORKING_DAYS = 1_000
@@ -53,8 +53,21 @@ def spell_moment(moment: Moment) -> str:
     return durations.spell(moment) if isinstance(moment, timedelta) else str(moment)
 
 
-# A time, or how long from now.
-When = Annotated[Moment, PlainValidator(parse_moment), PlainSerializer(spell_moment), AS_STRING]
+def _written_as(*patterns: str, described: str) -> WithJsonSchema:
+    return WithJsonSchema({"type": "string", "pattern": f"^({'|'.join(patterns)})$", "description": described})
+
+
+_SPANS = (durations.PATTERN.pattern, _WRITTEN.pattern)
+When = Annotated[
+    Moment,
+    PlainValidator(parse_moment),
+    PlainSerializer(spell_moment),
+    _written_as(
+        *_SPANS,
+        "[0-9]{4}-?[0-9]{2}-?[0-9]{2}.+",
+        described="A duration such as 2h, working time such as 3wd, or a time.",
+    ),
+]
 
 
 def _from_now(moment: Moment) -> Moment:
@@ -63,7 +76,11 @@ def _from_now(moment: Moment) -> Moment:
     return moment
 
 
-Span = Annotated[When, AfterValidator(_from_now)]
+Span = Annotated[
+    When,
+    AfterValidator(_from_now),
+    _written_as(*_SPANS, described="A duration such as 2h, or working time such as 3wd."),
+]
 
 
 class Calendar:

@@ -7,7 +7,7 @@ from decimal import Decimal
 from typing import Annotated, Any
 from urllib.parse import urlsplit
 
-from pydantic import AfterValidator, Field
+from pydantic import AfterValidator, Field, WithJsonSchema
 
 from core import addresses, durations, limits
 from core.jsontext import Number
@@ -122,5 +122,7 @@ HeaderName = Annotated[str, AfterValidator(check_header_name)]
 Line = Annotated[str, Field(max_length=limits.NAME_CHARS), AfterValidator(_check_line)]
 Secret = Annotated[str, Field(max_length=8_000), AfterValidator(_check_secret)]
 Timeout = Annotated[Duration, AfterValidator(_check_timeout)]
-Rate = Annotated[Any, _between("0.001", 10_000)]
-Price = Annotated[Any, _between("0", 1_000_000)]
+Rate = Annotated[
+    Any, _between("0.001", 10_000), WithJsonSchema({"type": "number", "minimum": 0.001, "maximum": 10_000})
+]
+Price = Annotated[Any, _between("0", 1_000_000), WithJsonSchema({"type": "number", "minimum": 0, "maximum": 1_000_000})]

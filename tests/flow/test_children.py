@@ -1,3 +1,6 @@
+import re
+from pathlib import Path
+
 import pytest
 
 from agents import news
@@ -133,3 +136,23 @@ def test_rules_never_see_only_some_of_the_children(acme, monkeypatch):
 
     assert case["cause"] == "rule_error"
     assert "too many children" in case["reason"]
+
+
+def test_the_manual_s_fan_in_adds_nothing_twice_when_the_parent_is_retried(acme):
+    acme.apply(re.findall("```yaml\n(.*?)```", (Path(__file__).parents[2] / "docs/waiting.md").read_text(), re.S)[1])
+    acme.apply("agents: {picker: {kind: worker, consumes: [lines]}}")
+    order = acme.add("orders", data={"lines": [{"sku": "A"}]})
+    dispatch()
+    line = acme.settle(acme.start("picker"), "fail", reason="None left")["id"]
+    wake_due_cases()
+    dispatch()
+    assert acme.case(order)["reason"] == "0 of 1 lines were done."
+
+    for case in (line, order):
+        acme.post(f"/cases/{case}/retry")
+    dispatch()
+    acme.settle(acme.start("picker"))
+    wake_due_cases()
+    dispatch()
+
+    assert (acme.counts("orders"), acme.counts("lines")) == ({"completed": 1}, {"completed": 1})

@@ -8,10 +8,10 @@ from typing import Annotated, Literal, Self, get_args
 from zoneinfo import ZoneInfo
 
 from cronsim import CronSim, CronSimError
-from pydantic import AfterValidator, Field, PlainValidator
+from pydantic import AfterValidator, Field, PlainValidator, WithJsonSchema
 
 from core.errors import Invalid
-from core.validation import AS_STRING, Input
+from core.validation import Input
 from workspaces.calendar_fields import TimeZone
 
 SHOWN_TIMES = 5
@@ -54,11 +54,14 @@ def _check_day(day: object) -> object:
     return day
 
 
+_DAYS = {"anyOf": [{"type": "integer", "minimum": 1, "maximum": LAST_COMMON_DAY}, {"type": "string", "enum": ["last"]}]}
+
+
 class Timing(Input):
     every: Preset | None = None
     at: Annotated[str, AfterValidator(_check_time)] | None = None
     day_of_week: Weekday | None = None
-    day_of_month: Annotated[object, PlainValidator(_check_day), AS_STRING] | None = None
+    day_of_month: Annotated[object, PlainValidator(_check_day), WithJsonSchema(_DAYS)] | None = None
     cron: Annotated[str, Field(max_length=200), AfterValidator(_check_cron)] | None = None
     time_zone: TimeZone | None = None
 
