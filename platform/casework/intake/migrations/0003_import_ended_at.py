@@ -4,15 +4,14 @@ from django.db import migrations, models
 
 
 class Migration(migrations.Migration):
-
     dependencies = [
-        ('intake', '0002_previews_and_rejections'),
+        ("intake", "0002_previews_and_rejections"),
     ]
 
     operations = [
         migrations.AddField(
-            model_name='import',
-            name='ended_at',
+            model_name="import",
+            name="ended_at",
             field=models.DateTimeField(db_index=True, null=True),
         ),
     ]
