@@ -33,9 +33,9 @@ def test_an_import_killed_inside_a_chunk_finishes_once_and_in_order(acme, proces
         kill(dispatcher)
     assert progress(acme, started)["created"] == 2_000
 
-    processes.start("dispatcher")
+    finish_imports()
 
-    eventually(lambda: progress(acme, started)["status"] == "done", 90)
+    assert progress(acme, started)["status"] == "done"
     assert progress(acme, started)["created"] == 3_500
     assert_added_once_in_order(3_500)
 

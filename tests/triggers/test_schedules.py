@@ -110,11 +110,12 @@ def test_three_hosts_and_three_edits_fire_each_tick_once(acme):
 def test_ticks_are_skipped_and_recorded_while_a_run_is_stuck(acme):
     set_clock("2027-01-29T10:00:01Z")
     put(acme, MINUTELY)
-    for _ in range(61):
+    for _ in range(64):
         let_pass("1m")
         fire_schedules()
-    assert [(each["code"], each["times"]) for each in history(acme)] == [("started", 1), ("busy", 60)]
+    assert [(each["code"], each["times"]) for each in history(acme)] == [("started", 1), ("busy", 63)]
     assert len(inputs()) == 1
+    assert [each["type"] for each in acme.get("/notices")["results"]] == ["trigger.stuck"]
 
     work(acme)
     let_pass("1m")

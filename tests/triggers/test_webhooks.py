@@ -157,6 +157,18 @@ def test_a_delivery_starts_a_producer_once(acme):
     assert [each.data for each in inputs()] == [{"message": "Batch 1", "n": 1}]
 
 
+def test_someone_is_told_when_nobody_takes_the_runs_that_deliveries_start(acme):
+    sender = Sender(acme, {"kind": "webhook", "run": {"agent": "collector"}})
+    sender.send('{"n": 1}')
+    sender.send('{"n": 2}')
+    assert acme.get("/notices")["results"] == []
+
+    let_pass("2h")
+    sender.send('{"n": 3}')
+
+    assert [each["title"] for each in acme.get("/notices")["results"]] == ["Runs are not starting: source"]
+
+
 def test_a_full_backlog_a_switch_and_a_suspension_leave_it_redeliverable(acme):
     sender = Sender(acme)
     Queue.objects.update(max_backlog=1)

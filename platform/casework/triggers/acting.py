@@ -10,6 +10,7 @@ from agents.engine.signaling import Sent, Signal, send_signal, send_signal_by_ke
 from agents.expressions.compiling import ExpressionError, Scope, compiled
 from agents.expressions.templates import template
 from casework.triggers import history
+from casework.triggers.alerting import alert_if_stuck
 from casework.triggers.models import Outcome, Trigger
 from casework.triggers.rights import actor_of
 from casework.triggers.specs import SendSignal
@@ -95,6 +96,7 @@ def _signal(actor: Actor, trigger: Trigger, fields: JsonObject) -> Result:
 def _add(actor: Actor, trigger: Trigger, new: NewCase) -> Added:
     source = {"kind": trigger.kind, "trigger": trigger.slug}
     if trigger.agent:
+        alert_if_stuck(trigger, trigger.agent)
         return start_producer(actor=actor, agent=trigger.agent, new=new, source=source)
     assert trigger.queue
     return add_cases(actor=actor, queue=trigger.queue, cases=[new], source=source)[0]

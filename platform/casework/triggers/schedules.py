@@ -11,7 +11,7 @@ from django.db.models import QuerySet
 from agents.engine.producing import producer_is_busy
 from agents.models import Agent
 from casework.triggers.acting import Result, act, scope_of
-from casework.triggers.alerting import alert
+from casework.triggers.alerting import alert, alert_if_stuck
 from casework.triggers.models import Outcome, Trigger
 from casework.triggers.specs import Schedule
 from casework.triggers.starting import check_producer
@@ -47,7 +47,10 @@ def _tick(trigger: Trigger, spec: Schedule, at: datetime) -> Result:
     agent = Agent.objects.select_for_update(no_key=True).get(id=trigger.target.id)
     if agent.paused_at:
         return PAUSED
-    return BUSY if producer_is_busy(agent) else _start(trigger, spec, at)
+    if producer_is_busy(agent):
+        alert_if_stuck(trigger, agent)
+        return BUSY
+    return _start(trigger, spec, at)
 
 
 @db.atomic
