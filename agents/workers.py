@@ -125,6 +125,8 @@ def settle_runs(*, actor: Actor, endings: Sequence[tuple[UUID, Ending]]) -> list
     for place, (run_id, ending) in enumerate(endings):
         try:
             if run_id not in runs:
+                # One that the actor sees but may not work is forbidden, not missing.
+                hold_for(actor=actor, run_id=run_id)
                 raise NotFound(f'There is no run "{run_id}" that you may work.')
             settlements[place] = settling.Settlement(_hold(actor, runs[run_id]), ending, digest=_digest(ending))
         except Problem as refusal:

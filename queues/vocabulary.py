@@ -47,6 +47,7 @@ class Cause(StrEnum):
     NO_ENDING = "no_ending"
     STEP_LIMIT = "step_limit"
     WORKER_LOST = "worker_lost"
+    HANDLER_ERROR = "handler_error"
     RULE_ERROR = "rule_error"
     POSTPONE_LIMIT = "postpone_limit"
     HANDOVER_LIMIT = "handover_limit"

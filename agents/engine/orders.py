@@ -35,8 +35,9 @@ class Ending(Update):
     until: When | None = Field(None, validate_default=True)
     wake_on: WakeOn | None = None
     to: Slug | None = Field(None, validate_default=True)
-    # A few rejected credentials in a row pause the agent. The other flags a case or input for a person to look at.
-    cause: Literal["credential", "manual_review"] | None = None
+    # A few rejected credentials in a row pause the agent. The second flags a case or input for a person to look at.
+    # The last two are for a worker's own loop, when its handler raised or returned no ending.
+    cause: Literal["credential", "manual_review", "handler_error", "no_ending"] | None = None
 
     @field_validator("reason")
     @classmethod
