@@ -95,7 +95,7 @@ def test_a_shared_step_gives_each_worker_only_cases_they_may_work(firm):
     assert [run["case"]["id"] for run in clerk.claim("expert", limit=5)] == [ticket]
     [run] = firm.claim("expert", limit=5)
     assert run["case"]["id"] == secret
-    assert clerk.settle(run["id"], status=404)
+    assert clerk.settle(run["id"], status=403)
     assert clerk.post(f"/runs/{run['id']}/update", {"note": "Mine"}, status=403)
 
     firm.answer(firm.post(f"/runs/{run['id']}/requests", {"title": "Go on?"}), answer="Yes")
