@@ -7,17 +7,22 @@ from rest_framework.request import Request
 from agents import workers
 from agents.engine import attaching
 from agents.engine.adding import Added
+from casework.api import shapes
 from casework.api.base import Endpoint, reply
+from casework.api.declaring import File, Form, operation
+from casework.api.paging import NumberPage, paged_by_place
 from core import jsontext
 from core.errors import Invalid, NotFound
 from core.validation import parse, spell_path
 from queues.attachments.describing import attachments_on, describe_attachment
 from queues.attachments.models import Attachment
-from queues.attachments.serving import download
+from queues.attachments.serving import INERT_TYPES, UNKNOWN_TYPE, download
 from queues.models import Case, Queue
 from queues.new_cases import NewCase
 from workspaces.actor import Actor
 from workspaces.roles import Permission
+
+ANY_FILE = File((UNKNOWN_TYPE, *INERT_TYPES))
 
 
 def is_form(request: Request) -> bool:
@@ -49,8 +54,8 @@ def add_from_form(actor: Actor, queue: Queue, request: Request) -> Added:
     return attaching.add_case_with_files(actor=actor, queue=queue, case=parse(NewCase, body), files=files)
 
 
-def _listed(attachments: Sequence[Attachment]) -> HttpResponse:
-    return reply({"results": [describe_attachment(each) for each in attachments], "next": None})
+def _listed(endpoint: Endpoint, attachments: Sequence[Attachment]) -> HttpResponse:
+    return paged_by_place(endpoint, endpoint.query(NumberPage), [describe_attachment(each) for each in attachments])
 
 
 def _attached(attachments: Sequence[Attachment]) -> HttpResponse:
@@ -58,19 +63,27 @@ def _attached(attachments: Sequence[Attachment]) -> HttpResponse:
 
 
 class CaseAttachmentsEndpoint(Endpoint):
+    @operation("list_attachments", query=NumberPage, reply=shapes.Listed[shapes.Attachment])
     def get(self, request: Request, id: UUID) -> HttpResponse:
-        return _listed(attachments_on([self.actor.find(Case, id=id).id])[id])
+        """List a case's attachments."""
+        return _listed(self, attachments_on([self.actor.find(Case, id=id).id])[id])
 
+    @operation("attach_files", body=Form(many_files=True), reply=shapes.Attached, status=201)
     def post(self, request: Request, id: UUID) -> HttpResponse:
+        """Attach files to a case."""
         self.actor.require(Permission.ADD_CASES, self.actor.find(Case, Permission.ADD_CASES, id=id))
         return _attached(attaching.attach_files(actor=self.actor, case_id=id, files=_files(request)))
 
 
 class AttachmentEndpoint(Endpoint):
+    @operation("download_attachment", reply=ANY_FILE)
     def get(self, request: Request, id: UUID) -> HttpResponseBase:
+        """Download an attachment."""
         return download(self.actor.find(Attachment, id=id))
 
+    @operation("remove_attachment", reply=shapes.Attachment)
     def delete(self, request: Request, id: UUID) -> HttpResponse:
+        """Remove an attachment."""
         attachment = self.actor.find(Attachment, id=id)
         described = describe_attachment(attachment)
         attaching.remove_attachment(actor=self.actor, attachment=attachment)
@@ -78,16 +91,22 @@ class AttachmentEndpoint(Endpoint):
 
 
 class RunAttachmentsEndpoint(Endpoint):
+    @operation("list_run_attachments", query=NumberPage, reply=shapes.Listed[shapes.Attachment])
     def get(self, request: Request, id: UUID) -> HttpResponse:
-        return _listed(attaching.attachments_of_run(workers.hold_for(actor=self.actor, run_id=id)))
+        """List the attachments of a run's case."""
+        return _listed(self, attaching.attachments_of_run(workers.hold_for(actor=self.actor, run_id=id)))
 
+    @operation("attach_files_in_run", body=Form(many_files=True), reply=shapes.Attached, status=201)
     def post(self, request: Request, id: UUID) -> HttpResponse:
+        """Attach files to a run's case."""
         hold = workers.hold_for(actor=self.actor, run_id=id)
         return _attached(attaching.attach_to_run(hold=hold, files=_files(request)))
 
 
 class RunAttachmentEndpoint(Endpoint):
+    @operation("download_run_attachment", reply=ANY_FILE)
     def get(self, request: Request, id: UUID, attachment: UUID) -> HttpResponseBase:
+        """Download an attachment of a run's case."""
         for each in attaching.attachments_of_run(workers.hold_for(actor=self.actor, run_id=id)):
             if each.id == attachment:
                 return download(each)

@@ -16,10 +16,12 @@ from rest_framework.request import Request
 from rest_framework.views import APIView
 
 from agents.engine.room import BacklogFull
+from casework.api import rate_limits
+from casework.api.declaring import Operation, declared_by
 from core import db, idempotency, jsontext, limits
 from core.errors import Invalid, Problem, TooLarge
 from core.text import storable
-from core.validation import Schema, parse
+from core.validation import Input, Schema, parse
 from workspaces.actor import Actor
 from workspaces.api_keys import actor_for_key
 
@@ -82,18 +84,33 @@ class Endpoint(APIView):
     request: Request
     # Mid-run, text that cannot be stored is replaced and not refused, so that the case still ends.
     mid_run = False
-    # A write that ignored an option in its URL, such as a key, would do the wrong thing in silence.
-    writes_take_query = False
+    operation: Operation | None = None
 
     def initial(self, request: Request, *args: Any, **kwargs: Any) -> None:
         self.actor = request.auth  # type: ignore[assignment]
-        if request.GET and request.method not in ("GET", "HEAD") and not self.writes_take_query:
-            raise Invalid.field(
-                storable(next(iter(request.GET))[:100]), "This call takes its fields in the body, not in the URL."
-            )
+        self.operation = declared_by(getattr(self, str(request.method).lower(), None))
+        if self.operation:
+            self._count_call(self.operation)
+            self._refuse_undeclared(self.operation)
         key = request.META.get("HTTP_IDEMPOTENCY_KEY")
         if key is not None and request.method == "POST" and (post := getattr(self, "post", None)):
             setattr(self, "post", partial(self._once, key, post))  # noqa: B010
+
+    def _count_call(self, operation: Operation) -> None:
+        # A claim that is held open runs many times in one scope, and counts once.
+        scope = self.request.META.get("asgi.scope", {})
+        if self.actor.api_key and not scope.get("casework.counted"):
+            scope["casework.counted"] = True
+            rate_limits.spend(self.actor.api_key.id, costly=operation.costly)
+
+    def _refuse_undeclared(self, operation: Operation) -> None:
+        """A call that ignored a filter or an option would do the wrong thing in silence."""
+        request = self.request
+        if request.GET and not operation.query:
+            where = "its fields in the body, not" if operation.bodies else "no fields"
+            raise Invalid.field(storable(next(iter(request.GET))[:100]), f"This call takes {where} in the URL.")
+        if request.method not in ("GET", "HEAD") and not operation.bodies:
+            parse(Input, self.json())
 
     def _once(self, key: str, post: Callable[..., HttpResponse], request: Request, **path: Any) -> HttpResponse:
         if not 0 < len(key) <= limits.KEY_CHARS:
@@ -131,7 +148,7 @@ class Endpoint(APIView):
     def handle_exception(self, exc: Exception) -> Any:
         problem = _as_problem(exc)
         headers = {401: {"WWW-Authenticate": "Bearer"}, 503: {"Retry-After": "1"}}.get(problem.status)
-        if isinstance(problem, BacklogFull):
+        if isinstance(problem, BacklogFull | rate_limits.RateLimited):
             headers = {"Retry-After": str(problem.retry_after)}
         content = jsontext.encode(problem.document())
         return HttpResponse(content, status=problem.status, content_type="application/problem+json", headers=headers)
@@ -148,9 +165,11 @@ class Endpoint(APIView):
             raise Invalid.field("body", f"This is not valid JSON. {error}", code="malformed_json") from None
 
     def body(self, schema: type[Schema]) -> Schema:
+        assert not self.operation or schema in self.operation.bodies, "This body is not the one declared."
         return parse(schema, self.json())
 
     def query(self, schema: type[Schema]) -> Schema:
+        assert not self.operation or schema is self.operation.query, "This query is not the one declared."
         for name, values in self.request.GET.lists():
             if len(values) > 1:
                 raise Invalid.field(name[:100], "Give this only once.")

@@ -1,6 +1,6 @@
 """How a handler says what it takes and gives. The OpenAPI document is built from these declarations.
 
-    @operation("pause_agent", body=Pause, example={"reason": "The bank is down"}, reply=AgentWithUsage)
+    @operation("pause_agent", body=Pause, example={"reason": "The bank is down"}, reply=shapes.AgentWithUsage)
     def post(self, request, slug):
         '''Pause an agent. The first sentence is the summary, and the rest the description.'''
 
@@ -49,6 +49,7 @@ class Operation:
     query: type[BaseModel] | None
     bodies: tuple[object, ...]
     example: object
+    costly: bool
 
 
 def operation(
@@ -59,13 +60,17 @@ def operation(
     query: type[BaseModel] | None = None,
     body: object = (),
     example: object = None,
+    costly: bool = False,
 ) -> Callable[[Handler], Handler]:
-    """`body` may be a tuple, if it can be sent in several ways. `example` is a body that the call accepts."""
+    """`body` may be a tuple, if it can be sent in several ways. `example` is a body that the call accepts.
+
+    A `costly` call has a lower rate limit.
+    """
 
     def declare(handler: Handler) -> Handler:
         statuses = status if isinstance(status, tuple) else (status,)
         bodies = body if isinstance(body, tuple) else (body,)
-        declared = Operation(name, handler.__doc__ or "", reply, statuses, query, bodies, example)
+        declared = Operation(name, handler.__doc__ or "", reply, statuses, query, bodies, example, costly)
         vars(handler)["operation"] = declared
         return handler
 

@@ -5,22 +5,26 @@ from uuid import UUID
 from django.http import HttpResponse, QueryDict, StreamingHttpResponse
 from rest_framework.request import Request
 
+from casework.api import shapes
 from casework.api.base import Endpoint, reply
+from casework.api.declaring import File, Form, operation
 from casework.api.paging import Page, paged
 from casework.exporting.cases import Export, export_cases
+from casework.exporting.writers import CONTENT_TYPES
 from casework.intake.following import download_rejected, find_import, first_errors, visible_imports
 from casework.intake.importing import cancel_import
 from casework.intake.models import Import
-from casework.intake.options import delimiter_name, read_options
+from casework.intake.options import ImportOptions, delimiter_name, read_options
 from casework.intake.previewing import Preview, preview_import
 from casework.intake.uploading import start_import
 from core import limits
 from core.errors import Invalid
 from core.jsontext import JsonObject
-from core.validation import Id, Input
+from core.validation import Id
 from queues.models import Queue
 from workspaces.roles import Permission
 
+TABLE = File(tuple(CONTENT_TYPES.values()))
 SEND_A_FILE = 'Upload one file in the field "file" of a multipart form, as with curl -F file=@cases.csv.'
 
 
@@ -85,7 +89,9 @@ class ImportsPage(Page):
 
 
 class QueueImportsEndpoint(Endpoint):
+    @operation("list_imports", query=ImportsPage, reply=shapes.Listed[shapes.ImportSummary])
     def get(self, request: Request, slug: str) -> HttpResponse:
+        """List a queue's imports. Newest first."""
         looking_to = Permission.VIEW if self.actor.may(Permission.VIEW) else Permission.ADD_CASES
         queue, page = self.actor.find(Queue, looking_to, slug=slug), self.query(ImportsPage)
         uploads = visible_imports(self.actor).filter(queue=queue).exclude(status=Import.Status.DRAFT)
@@ -94,32 +100,43 @@ class QueueImportsEndpoint(Endpoint):
             self, page, list(uploads.select_related("queue").order_by("-id")[: page.limit + 1]), _summaries, "id"
         )
 
+    @operation("start_import", body=Form(ImportOptions), reply=shapes.Import, status=202)
     def post(self, request: Request, slug: str) -> HttpResponse:
+        """Import a CSV, Excel or JSON file. It goes on in the background."""
         return reply(describe_import(start_import(**_uploaded(self, slug))), 202)
 
 
 class PreviewEndpoint(Endpoint):
+    @operation("preview_import", body=Form(ImportOptions), reply=shapes.ImportPreview, costly=True)
     def post(self, request: Request, slug: str) -> HttpResponse:
+        """Show how a file would be imported. Nothing is stored."""
         return reply(describe_preview(preview_import(**_uploaded(self, slug))))
 
 
 class ImportEndpoint(Endpoint):
+    @operation("get_import", reply=shapes.Import)
     def get(self, request: Request, id: UUID) -> HttpResponse:
+        """Show how far an import has got."""
         return reply(describe_import(find_import(self.actor, id)))
 
 
 class CancelImportEndpoint(Endpoint):
+    @operation("cancel_import", reply=shapes.Import)
     def post(self, request: Request, id: UUID) -> HttpResponse:
+        """Cancel an import. Cases that it has added stay."""
         upload = find_import(self.actor, id)
-        self.body(Input)
         return reply(describe_import(cancel_import(actor=self.actor, upload=upload)))
 
 
 class RejectedRowsEndpoint(Endpoint):
+    @operation("download_rejected_rows", reply=TABLE, costly=True)
     def get(self, request: Request, id: UUID) -> StreamingHttpResponse:
+        """Download the rows that an import did not add."""
         return download_rejected(actor=self.actor, upload=find_import(self.actor, id))
 
 
 class ExportEndpoint(Endpoint):
+    @operation("export_cases", query=Export, reply=TABLE, costly=True)
     def get(self, request: Request, slug: str) -> StreamingHttpResponse:
+        """Export a queue's cases."""
         return export_cases(actor=self.actor, queue=self.actor.find(Queue, slug=slug), wanted=self.query(Export))

@@ -11,10 +11,12 @@ from agents.engine.intervening import retry_case
 from agents.engine.producing import dismiss_input
 from agents.inputs import describe_inputs, find_input, inputs
 from agents.models import Agent
+from casework.api import shapes
 from casework.api.base import Endpoint, reply
 from casework.api.cases import Intervention
+from casework.api.declaring import operation
 from casework.api.paging import Page, paged
-from core.validation import Id, Input, Slug
+from core.validation import Id, Slug
 from queues.vocabulary import Status
 
 
@@ -25,7 +27,9 @@ class InputPage(Page):
 
 
 class InputsEndpoint(Endpoint):
+    @operation("list_inputs", query=InputPage, reply=shapes.Listed[shapes.ProducerInput])
     def get(self, request: Request) -> HttpResponse:
+        """List the inputs of producers' runs. Newest first."""
         page = self.query(InputPage)
         found = inputs(self.actor, *filter(None, [page.status])).order_by("-id")
         if page.agent:
@@ -40,18 +44,23 @@ def _reply(endpoint: Endpoint, id: UUID) -> HttpResponse:
 
 
 class InputEndpoint(Endpoint):
+    @operation("get_input", reply=shapes.ProducerInput)
     def get(self, request: Request, id: UUID) -> HttpResponse:
+        """Show the input of a producer's run."""
         return _reply(self, id)
 
 
 class RunAgainEndpoint(Endpoint):
+    @operation("retry_input", body=Intervention, example={"reason": "The ERP is back"}, reply=shapes.ProducerInput)
     def post(self, request: Request, id: UUID) -> HttpResponse:
+        """Run a producer on the same input again."""
         retry_case(actor=self.actor, case=find_input(self.actor, id), reason=self.body(Intervention).reason)
         return _reply(self, id)
 
 
 class DismissEndpoint(Endpoint):
+    @operation("dismiss_input", reply=shapes.ProducerInput)
     def post(self, request: Request, id: UUID) -> HttpResponse:
-        self.body(Input)
+        """Dismiss a failed input."""
         dismiss_input(actor=self.actor, case=find_input(self.actor, id))
         return _reply(self, id)

@@ -23,6 +23,13 @@ class TextPage(Page):
     cursor: Annotated[str, STORABLE] = ""
 
 
+class NumberPage(Page):
+    """For lists that are short, and mostly read whole."""
+
+    limit: Annotated[int, Field(strict=False, ge=1, le=limits.PAGE)] = limits.PAGE
+    cursor: Annotated[int, Field(strict=False, ge=0)] = 0
+
+
 def url_with_cursor(endpoint: Endpoint, cursor: object) -> str:
     query = endpoint.request.GET.copy()
     query["cursor"] = str(cursor)
@@ -40,6 +47,13 @@ def paged(
     results = describe(items[: page.limit])
     more = len(items) > page.limit
     return reply({"results": results, "next": url_with_cursor(endpoint, results[-1][cursor_field]) if more else None})
+
+
+def paged_by_place(endpoint: Endpoint, page: NumberPage, whole: Sequence[object]) -> HttpResponse:
+    end = page.cursor + page.limit
+    return reply(
+        {"results": whole[page.cursor : end], "next": url_with_cursor(endpoint, end) if end < len(whole) else None}
+    )
 
 
 def paged_by_slug(

@@ -14,7 +14,9 @@ from agents.engine.intervening import stop_run
 from agents.engine.orders import ChildCase, Ending, Update
 from agents.engine.updating import update_case
 from agents.models import Agent, Run
+from casework.api import shapes
 from casework.api.base import Endpoint, reply
+from casework.api.declaring import operation
 from casework.web.waiting import wait_if_time_is_left
 from core import durations, limits
 from core.errors import Problem
@@ -36,7 +38,13 @@ class Claim(Input):
 
 
 class ClaimEndpoint(Endpoint):
+    @operation("claim_runs", body=Claim, example={"limit": 10, "wait": "30s"}, reply=shapes.Claimed)
     def post(self, request: Request, slug: str) -> HttpResponse:
+        """Claim work.
+
+        `wait` holds the call open until there is some. It also gives producers' runs, and runs whose request was
+        answered.
+        """
         agent, claim = self.actor.find(Agent, Permission.WORK, slug=slug), self.body(Claim)
         runs = workers.claim_runs(actor=self.actor, agent=agent, limit=claim.limit)
         if not runs and claim.wait:
@@ -46,7 +54,9 @@ class ClaimEndpoint(Endpoint):
 
 
 class RunEndpoint(Endpoint):
+    @operation("get_run", reply=shapes.Run)
     def get(self, request: Request, id: UUID) -> HttpResponse:
+        """Show a run, with its transcript and calls."""
         return reply(describe_run(self.actor.find(Run, id=id), self.actor))
 
 
@@ -55,26 +65,33 @@ class MidRunEndpoint(Endpoint):
 
 
 class HeartbeatEndpoint(MidRunEndpoint):
+    @operation("heartbeat", reply=shapes.Lease)
     def post(self, request: Request, id: UUID) -> HttpResponse:
-        self.body(Input)
+        """Renew a run's lease."""
         return reply({"id": id, "lease_expires_at": workers.heartbeat(actor=self.actor, run_id=id)})
 
 
 class ReleaseEndpoint(Endpoint):
+    @operation("release_run", reply=shapes.Run)
     def post(self, request: Request, id: UUID) -> HttpResponse:
-        self.body(Input)
+        """Give a case back unworked."""
         workers.put_back(actor=self.actor, run_id=id)
         return reply(describe_run(self.actor.find(Run, Permission.WORK, id=id), self.actor))
 
 
 class StopEndpoint(Endpoint):
+    @operation("stop_run", reply=shapes.Case)
     def post(self, request: Request, id: UUID) -> HttpResponse:
-        self.body(Input)
+        """Stop a run. Its case fails with the cause `stopped`."""
         return reply(describe_case(stop_run(actor=self.actor, run=self.actor.find(Run, id=id)), self.actor))
 
 
 class UpdateEndpoint(MidRunEndpoint):
+    @operation(
+        "update_case", body=Update, example={"data": {"ticket": "T-77"}, "note": "Opened a ticket"}, reply=shapes.Case
+    )
     def post(self, request: Request, id: UUID) -> HttpResponse:
+        """Record something on a run's case. `data` merges by top-level key, and null is a value."""
         hold = workers.hold_for(actor=self.actor, run_id=id)
         return reply(describe_case(update_case(hold=hold, update=self.body(Update)).case, self.actor))
 
@@ -85,7 +102,15 @@ class Children(Input):
 
 
 class RunCasesEndpoint(MidRunEndpoint):
+    @operation(
+        "add_cases_in_run",
+        body=Children | ChildCase,
+        example={"queue": "follow-ups", "cases": [{"title": "Call back"}]},
+        reply=shapes.AddedChildren,
+        status=(200, 201),
+    )
     def post(self, request: Request, id: UUID) -> HttpResponse:
+        """Add cases from a run. Send one or a batch."""
         hold, body = workers.hold_for(actor=self.actor, run_id=id), self.json()
         if isinstance(body, dict) and "cases" in body:
             batch = parse(Children, body)
@@ -97,7 +122,14 @@ class RunCasesEndpoint(MidRunEndpoint):
 
 
 class SettleEndpoint(MidRunEndpoint):
+    @operation(
+        "settle_run",
+        body=Ending,
+        example={"ending": "postpone", "until": "2h", "reason": "No reply yet"},
+        reply=shapes.Case,
+    )
     def post(self, request: Request, id: UUID) -> HttpResponse:
+        """Settle a run. The same settle again gets the same answer; another ending, or a lost lease, gets 409."""
         [result] = workers.settle_runs(actor=self.actor, endings=[(id, self.body(Ending))])
         if isinstance(result, Problem):
             raise result
@@ -113,6 +145,14 @@ class RunEndings(Input):
     runs: Annotated[list[RunEnding], Field(max_length=limits.BATCH)]
 
 
+class EndingOfRun(Ending):
+    id: Id
+
+
+class Endings(Input):
+    runs: Annotated[list[EndingOfRun], Field(max_length=limits.BATCH)]
+
+
 def _result(run_id: UUID, outcome: JsonObject | Problem) -> JsonObject:
     if isinstance(outcome, Problem):
         return {"id": run_id, "ok": False, "status": outcome.status, "error": outcome.document()}
@@ -120,9 +160,15 @@ def _result(run_id: UUID, outcome: JsonObject | Problem) -> JsonObject:
 
 
 class SettleManyEndpoint(MidRunEndpoint):
+    @operation(
+        "settle_runs",
+        body=Endings,
+        example={"runs": [{"id": "01942f6e-8c1a-7b3e-9d52-6f0a4c7e21b8", "ending": "complete"}]},
+        reply=shapes.SettledRuns,
+    )
     def post(self, request: Request) -> HttpResponse:
-        """One bad ending is refused alone, so that the rest of the batch still ends."""
-        runs = self.body(RunEndings).runs
+        """Settle many runs. A bad ending is refused alone, in its own result, so that the rest still end."""
+        runs = parse(RunEndings, self.json()).runs
         outcomes: list[Any] = []
         for place, run in enumerate(runs):
             try:

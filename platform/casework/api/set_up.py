@@ -10,9 +10,11 @@ from rest_framework.request import Request
 from agents.budgets import MonthlyBudget, describe_budget, save_queue_within_budgets, set_monthly_budget
 from agents.models import Assignment
 from casework.administering.usage import model_usage
+from casework.api import shapes
 from casework.api.base import Endpoint, reply
-from casework.api.paging import paged_by_slug
-from casework.designer.applying import apply_process
+from casework.api.declaring import Text, operation
+from casework.api.paging import TextPage, paged_by_slug
+from casework.designer.applying import ProcessFile, apply_process
 from core.errors import Invalid
 from core.jsontext import JsonObject
 from core.validation import Input
@@ -26,11 +28,15 @@ from workspaces.workspaces import WorkspaceChange, change_workspace, describe_wo
 
 
 class WorkspaceEndpoint(Endpoint):
+    @operation("get_workspace", reply=shapes.Workspace)
     def get(self, request: Request) -> HttpResponse:
+        """Show the workspace's settings."""
         self.actor.require(Permission.VIEW)
         return reply(describe_workspace(self.actor.workspace))
 
+    @operation("change_workspace", body=WorkspaceChange, example={"postpone_minimum": "5m"}, reply=shapes.Workspace)
     def patch(self, request: Request) -> HttpResponse:
+        """Change the workspace's settings."""
         return reply(describe_workspace(change_workspace(actor=self.actor, change=self.body(WorkspaceChange))))
 
 
@@ -40,9 +46,15 @@ class ProcessOptions(Input):
 
 
 class ProcessEndpoint(Endpoint):
-    writes_take_query = True
-
+    @operation(
+        "apply_process",
+        query=ProcessOptions,
+        body=Text(ProcessFile),
+        example={"queues": {"orders": {}}, "agents": {"erp": {"kind": "worker", "consumes": ["orders"]}}},
+        reply=shapes.Applied,
+    )
     def post(self, request: Request) -> HttpResponse:
+        """Apply a process file. All or nothing. `force` overwrites later edits from the browser."""
         options = self.query(ProcessOptions)
         if request.content_type.startswith("multipart/"):
             raise Invalid.field("body", "Send the file itself as the body, as with curl --data-binary @FILE.")
@@ -64,25 +76,41 @@ def _describe_queues(queues: Sequence[Queue]) -> list[JsonObject]:
 
 
 class QueuesEndpoint(Endpoint):
+    @operation("list_queues", query=TextPage, reply=shapes.Listed[shapes.Queue])
     def get(self, request: Request) -> HttpResponse:
+        """List queues."""
         return paged_by_slug(self, self.actor.visible(Queue).select_related("owner"), _describe_queues)
 
 
 class QueueEndpoint(Endpoint):
+    @operation("get_queue", reply=shapes.Queue)
     def get(self, request: Request, slug: str) -> HttpResponse:
+        """Show a queue, with its counts."""
         return reply(_describe_queues([self.actor.find(Queue, slug=slug)])[0])
 
+    @operation(
+        "save_queue",
+        body=QueueSettings,
+        example={"name": "Tickets", "due_in": "2wd"},
+        reply=shapes.Queue,
+        status=(200, 201),
+    )
     def put(self, request: Request, slug: str) -> HttpResponse:
+        """Create or change a queue."""
         outcome = save_queue_within_budgets(actor=self.actor, slug=slug, settings=self.body(QueueSettings))
         return reply(_describe_queues([self.actor.find(Queue, slug=slug)])[0], 201 if outcome == "created" else 200)
 
 
 class BudgetEndpoint(Endpoint):
+    @operation("get_budget", reply=shapes.Budget)
     def get(self, request: Request) -> HttpResponse:
+        """Show the monthly budget."""
         self.actor.require(Permission.VIEW)
         return _budget(self.actor, self.actor.workspace)
 
+    @operation("set_budget", body=MonthlyBudget, example={"tokens": 50_000_000}, reply=shapes.Budget)
     def put(self, request: Request) -> HttpResponse:
+        """Replace the monthly budget."""
         return _budget(self.actor, set_monthly_budget(actor=self.actor, budget=self.body(MonthlyBudget)))
 
 

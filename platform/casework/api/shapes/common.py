@@ -1,7 +1,7 @@
 """What replies are made of. Shapes only describe: the tests hold every reply to them."""
 
 from datetime import datetime
-from typing import Annotated, Any, Generic, TypeVar
+from typing import Annotated, Any, Generic, Literal, NotRequired, TypeVar
 from uuid import UUID
 
 from pydantic import Field
@@ -9,14 +9,22 @@ from typing_extensions import TypedDict
 
 Item = TypeVar("Item")
 
-Id = Annotated[UUID, Field(examples=["01942f6e-8c1a-7b3e-9d52-6f0a4c7e21b8"])]
-Time = Annotated[datetime, Field(examples=["2030-01-31T09:00:00Z"])]
+Id = UUID
+Time = datetime
 Fields = dict[str, Any]
+
+
+def means(description: str) -> Any:
+    return Field(description=description)
+
+
+Cost = Annotated[float | None, means("US dollars. Null where no price is known.")]
+Secret = Annotated[str | None, means("Shown only this once. Null in a reply that is repeated for an Idempotency-Key.")]
 
 
 class Listed(TypedDict, Generic[Item]):
     results: list[Item]
-    next: Annotated[str | None, Field(description="The URL of the next page.", examples=[None])]
+    next: Annotated[str | None, Field(description="The URL of the next page, or null on the last.", examples=[None])]
 
 
 class Problem(TypedDict):
@@ -24,3 +32,8 @@ class Problem(TypedDict):
     code: Annotated[str, Field(description="Stable, so programs can act on it.", examples=["invalid"])]
     detail: Annotated[str, Field(examples=["title: This is required."])]
     errors: Annotated[dict[str, list[str]], Field(examples=[{"title": ["This is required."]}])]
+    room: NotRequired[Annotated[int, means("With backlog_full: how many new cases would fit now.")]]
+
+
+class Deleted(TypedDict):
+    deleted: Literal[True]
