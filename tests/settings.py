@@ -14,3 +14,6 @@ os.environ["DJANGO_ALLOW_ASYNC_UNSAFE"] = "1"
 atexit.register(shutil.rmtree, os.environ["CASEWORK_DATA_DIR"], ignore_errors=True)
 
 from casework.settings import *  # noqa: E402, F403
+
+# Otherwise each new client indexes every static file first.
+WHITENOISE_AUTOREFRESH = True
