@@ -82,7 +82,7 @@ def _origin(event: Event) -> str | None:
 def as_seen_by(viewer: Actor, events: Iterable[Event]) -> list[Event]:
     """With all that they say of relatives in restricted queues, and of restricted inputs, taken out."""
     events = list(events)
-    born = [(event, UUID(origin)) for event in events if (origin := _origin(event))]
+    born = [(event, UUID(named)) for event in events if (named := _origin(event))]
     hidden = _hidden(viewer, [origin for _, origin in born])
     for event, origin in born:
         if origin in hidden:
