@@ -51,12 +51,11 @@ def test_pages_take_no_more_queries_when_there_is_more_to_show(world, owner, url
             desk.apply(f"{{queues: {{q{n}: }}, agents: {{a{n}: {{kind: worker, consumes: [q{n}]}}}}}}")
 
     work([0])
-    for url in urls:
-        queries(url)
-    before = {url: queries(url) for url in urls}
+    before = {url: min(queries(url), queries(url)) for url in urls}
     work(range(1, 9))
     desk.add_many(70, world.open["queue"])
-    assert {url: queries(url) for url in urls} == before
+    # A first visit may fill a cache, such as that of agents' set-ups.
+    assert not [url for url in urls if all(queries(url) > before[url] for _ in range(2))]
 
 
 def test_a_viewer_is_offered_no_form_that_they_may_not_send(world):
