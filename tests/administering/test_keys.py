@@ -167,7 +167,8 @@ def test_a_producers_key_adds_to_its_queue_and_is_refused_everywhere_else(acme):
         path = re.sub("<.+?>", slugs.get(kind, "other"), re.sub("<int:.+?>", "1", path))
         for method in ("get", "post", "put", "patch", "delete"):
             if hasattr(endpoint, method) and (method, route) not in adding:
-                status = producer.http.request(method, f"/{path}", json=bodies.get(route)).status_code
+                body = None if method == "delete" else bodies.get(route)
+                status = producer.http.request(method, f"/{path}", json=body).status_code
                 # A write may read its body before it asks for the right.
                 refusals = (403, 404) if method == "get" or route in bodies else (400, 403, 404)
                 reached += [(method, route, status)] * (status not in refusals)
