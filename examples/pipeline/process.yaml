@@ -16,6 +16,8 @@ agents:
     kind: rules
     adds_to: [orders]
     rules:
+      - when: 'data.subject.matches("(?i)^(re|aw):")'
+        fail: {reason: "This answers an earlier email, so it may be no new order. Read it.", cause: manual_review}
       - when: data.subject.matches("(?i)order")
         add:
           - queue: orders
@@ -24,7 +26,7 @@ agents:
             data: {from: "{{ data.from }}", text: "{{ data.text }}"}
             attachments: true
         complete: {}
-      - fail: {reason: This email does not look like an order. Read it and answer it yourself.}
+      - fail: {reason: This email does not look like an order. Read it and answer it yourself., cause: manual_review}
 
   enrichment:
     kind: rules

@@ -6,6 +6,7 @@ import httpx2
 from django.core.wsgi import get_wsgi_application
 
 from core import outbound
+from tests.support.contract import check_reply
 from tests.support.waiting import eventually
 from workspaces.actor import Actor
 from workspaces.api_keys import create_api_key
@@ -63,6 +64,7 @@ class Tenant:
             transport=None if self.url else httpx2.WSGITransport(get_wsgi_application()),
             headers={"Authorization": f"Bearer {self.key}"},
             verify=outbound.tls_context(),
+            event_hooks={"response": [check_reply]},
             timeout=60,
             trust_env=False,
         )

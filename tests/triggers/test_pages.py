@@ -93,6 +93,13 @@ def test_the_agents_page_lists_its_triggers_and_runs_it_now(acme):
     assert [each.data for each in inputs()] == [{"message": "Only March"}]
 
 
+def test_the_queues_page_names_its_triggers(acme):
+    put(acme, WEBHOOK | {"name": "Shop", "enabled": False})
+    owner = client_of(acme)
+    assert "Triggers: Shop (off)" in words(owner.get("/w/acme/queues/tickets/"))
+    assert "Triggers:" not in words(owner.get("/w/acme/queues/orders/"))
+
+
 def test_times_follow_the_typing_and_the_history_is_live(acme, processes):
     web = Server(processes, "web")
     with chromium() as browser:

@@ -10,6 +10,7 @@ from agents.models import Agent
 from casework.notices.webhooks import duties
 from casework.notices.webhooks.models import Delivery
 from casework.notices.webhooks.pruning import prune
+from casework.oversight.bulk_work import bulk_pass
 from core.clock import Now
 from queues.models import Event
 from queues.new_cases import NewCase
@@ -90,16 +91,18 @@ def test_an_event_that_commits_late_is_not_skipped_and_one_rolled_back_is_not_se
     assert sorted(erp.titles) == ["Late", "Late", "Quick"]
 
 
-def test_a_backlog_arrives_once_and_each_cases_events_in_order(acme, erp):
+def test_a_backlog_arrives_once_and_each_cases_events_in_order(acme, erp, monkeypatch):
+    monkeypatch.setattr("casework.notices.webhooks.collecting.BATCH", 100)
+    monkeypatch.setattr("casework.notices.webhooks.packing.MOST", 50)
     erp.subscribe(acme)
-    acme.add_many(1100)
+    acme.add_many(110)
     acme.post("/runs/settle", {"runs": [{"id": run["id"], "ending": "complete"} for run in acme.claim(limit=10)]})
     deliver()
 
     seqs = defaultdict(list)
     for body in erp.bodies:
         seqs[body["data"]["case"]["id"]].append(body["data"]["event"]["seq"])
-    assert sorted(seqs.values()) == [[1]] * 1090 + [[1, 2, 3]] * 10
+    assert sorted(seqs.values()) == [[1]] * 100 + [[1, 2, 3]] * 10
 
 
 def test_a_restricted_queue_goes_out_only_where_it_was_named(acme, erp, crm):
@@ -113,6 +116,19 @@ def test_a_restricted_queue_goes_out_only_where_it_was_named(acme, erp, crm):
     assert len(erp.requests) == 4
     assert not any(b"Dismissal" in request.body or b"follow-ups" in request.body for request in erp.requests)
     assert sum(b"Dismissal" in request.body for request in crm.requests) == 2
+
+
+def test_what_waits_for_a_case_that_is_deleted_is_logged_as_skipped(acme, erp):
+    erp.subscribe(acme, events=["case.completed"])
+    erp.answer = Answer(status=500)
+    acme.end_one()
+    deliver()
+    acme.post("/queues/tickets/bulk", {"action": "delete", "filter": {}})
+    bulk_pass()
+    let_pass("1m")
+    deliver()
+
+    assert [each["status"] for each in log(acme)] == ["skipped"]
 
 
 def test_a_restricted_parent_is_not_named(acme, erp):

@@ -2,7 +2,7 @@ import threading
 from datetime import timedelta
 
 from casework.notices.webhooks import duties, posting
-from casework.notices.webhooks.models import Webhook
+from casework.notices.webhooks.models import Delivery, Webhook
 from casework.notices.webhooks.pruning import prune
 from core import addresses, clock
 from tests.support.database import let_pass
@@ -128,8 +128,13 @@ def test_deliveries_that_are_always_refused_hold_up_no_others(acme, erp):
     until_next_try()
     assert "Fine" in erp.titles
 
+    # Each has to be refused before another gets through, or the webhook itself is to blame.
+    while Delivery.objects.filter(attempts=0).exists():
+        until_next_try()
     acme.add(title="Also fine")
     deliver()
+    while "Also fine" not in erp.titles:
+        until_next_try()
     for _ in range(11):
         after("27h")
 

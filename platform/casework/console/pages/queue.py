@@ -18,6 +18,7 @@ from casework.console.pages.adding import AddCaseForm
 from casework.console.pages.bulk import BulkForm
 from casework.console.pages.imports import ImportForm
 from casework.console.pages.queue_listing import BUILT_IN_VIEWS, Listing, tidied, view_parameters
+from casework.console.pages.triggers import trigger_rows
 from casework.oversight.bulk import draft_bulk
 from casework.oversight.views import NewView, delete_view, save_view
 from core import limits
@@ -128,6 +129,10 @@ class QueuePage(Page):
     def add_form(self) -> AddCaseForm | None:
         form = self.forms.get("add")
         return form.fitted_to(self.queue) if isinstance(form, AddCaseForm) else None
+
+    @cached_property
+    def triggers(self) -> list[JsonObject]:
+        return trigger_rows(self, queue_id=self.queue.id)
 
     @cached_property
     def consumer(self) -> Agent | None:

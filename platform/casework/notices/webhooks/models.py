@@ -64,6 +64,8 @@ class Webhook(WorkspaceRow):
 class Delivery(models.Model):
     """One event for one webhook. Its body is made as it is sent, so a queue restricted meanwhile stays in."""
 
+    outlives_its_case = True
+
     class Status(models.TextChoices):
         PENDING = "pending"
         DELIVERED = "delivered"
