@@ -3,14 +3,15 @@ from typing import Annotated
 
 from pydantic import Field
 
-from agents.models import Agent, Document, Source
+from agents.models import Document, Source
+from agents.publishing import lock_set_up
+from agents.reach import live_specs, may_instruct
 from core import db, jsontext, limits
 from core.errors import Conflict, Forbidden
 from core.jsontext import JsonObject
 from core.validation import FILLED, Input, Name
 from workspaces import audit
 from workspaces.actor import Actor
-from workspaces.roles import Level, Permission
 from workspaces.workspaces import name_from_slug
 
 
@@ -29,9 +30,9 @@ def fingerprint(document: Document) -> str:
 
 def _require_its_readers(actor: Actor, slug: str) -> None:
     """A document instructs every agent that reads it."""
-    others = Agent.objects.filter(id__in=actor.barred(Agent, Level.MANAGE)).exclude(live_revision=None)
-    if any(slug in spec.get("documents", ()) for spec in others.values_list("live_revision__spec", flat=True)):
-        raise Forbidden(f'An agent that you do not manage reads "{slug}", so only those who do can change it.')
+    live = live_specs(actor.workspace.id)
+    if not all(may_instruct(actor, reader, live) for reader, spec in live.items() if slug in spec.documents):
+        raise Forbidden(f'An agent that you may not change reads "{slug}", so you cannot change that either.')
 
 
 @db.atomic
@@ -42,7 +43,7 @@ def save_document(
 
     `seen` is the fingerprint of the text that the edit started from, or "" for a new document.
     """
-    actor.require(Permission.BUILD)
+    lock_set_up(actor)
     wanted = {"title": text.title or name_from_slug(slug), "text": text.text}
     document, created = Document.objects.select_for_update().get_or_create(
         workspace=actor.workspace, slug=slug, defaults=wanted | {"source": source}

@@ -6,9 +6,10 @@ from functools import cached_property
 from typing import Any
 from uuid import UUID
 
-from django.db.models import Count, QuerySet
+from django.db.models import Count, Exists, OuterRef, Q, QuerySet
 from django.db.models.functions import Length
 
+from agents.models import Assignment
 from agents.setups import queue_slug
 from core import limits
 from core.jsontext import JsonObject
@@ -30,10 +31,13 @@ def describe_signal(signal: CaseSignal) -> JsonObject:
 
 
 class News:
-    """Of a batch of cases. Each part is read when it is first asked for, once for them all."""
+    """Of a batch of cases. Each part is read when it is first asked for, once for them all.
+
+    `barred_queues` are those of a member who reads. With None, the reader is the agent that has the case.
+    """
 
     def __init__(
-        self, case_ids: Collection[UUID], barred_queues: Collection[UUID] = (), *, for_people: bool = False
+        self, case_ids: Collection[UUID], barred_queues: Collection[UUID] | None = None, *, for_people: bool = False
     ) -> None:
         self.case_ids = case_ids
         self.barred_queues = barred_queues
@@ -61,10 +65,23 @@ class News:
             for each in contents
         }
 
+    def _hidden(self) -> Q:
+        """An agent sees into its case's queue, and a restricted one only if it is assigned to it."""
+        if self.barred_queues is not None:
+            return Q(queue_id__in=self.barred_queues)
+        assigned = Assignment.objects.filter(agent_id=OuterRef("agent_id"), queue_id=OuterRef(OuterRef("queue_id")))
+        parent = Case.objects.filter(id=OuterRef("content__parent_id"))
+        return Q(~Exists(parent.filter(Q(queue_id=OuterRef("queue_id")) | Exists(assigned))), queue__restricted=True)
+
     def _children(self) -> QuerySet[Case]:
         """A run is not told of those that an earlier one never released, since it adds them anew."""
-        children = Case.objects.exclude(queue_id__in=self.barred_queues)
+        children = Case.objects.exclude(self._hidden())
         return children if self.for_people else children.exclude(cause=Cause.NOT_RELEASED)
+
+    @cached_property
+    def _with_hidden_children(self) -> set[UUID | None]:
+        hidden = Case.objects.filter(self._hidden(), content__parent_id__in=self.case_ids)
+        return set(hidden.values_list("content__parent_id", flat=True).distinct())
 
     @cached_property
     def child_counts(self) -> defaultdict[UUID, dict[str, int]]:
@@ -99,6 +116,8 @@ class News:
 
     def variable(self, case_id: UUID, name: str) -> Any:
         """For rules, which must see every child or none."""
+        if name in ("children", "child_counts") and case_id in self._with_hidden_children:
+            raise ValueError("This case has children in a restricted queue. To read them, list it under adds_to.")
         match name:
             case "signals":
                 return self.signals[case_id]

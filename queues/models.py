@@ -4,7 +4,7 @@ The tables written for every case carry few foreign keys and indexes, since each
 written together, by one statement, and a case's one key ties it to both its queue and that queue's workspace.
 """
 
-from collections.abc import Collection
+from collections.abc import Collection, Iterable
 from functools import cached_property
 from typing import Any, ClassVar
 from uuid import UUID
@@ -90,6 +90,12 @@ class Queue(Shareable):
         if (direct := super().tie(model)) or not has_column(model, "case_id"):
             return direct
         return by_case
+
+    @classmethod
+    def restricted_with(cls, ids: Collection[UUID]) -> Iterable[UUID]:
+        """A producer's inputs hold what its cases are made from."""
+        producers = cls.objects.filter(id__in=ids, assignments__role="producer").values("assignments__agent_id")
+        return cls.with_inputs.filter(id__in=producers).values_list("id", flat=True)
 
 
 def by_case(queue_ids: Collection[UUID]) -> Q:

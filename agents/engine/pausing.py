@@ -6,6 +6,7 @@ from uuid import UUID
 
 from agents.engine.ledger import Ledger, announce_lanes
 from agents.engine.state import CaseState, Hold
+from agents.engine.suspending import home_queue
 from agents.models import Agent
 from agents.specs import Kind
 from core import db
@@ -35,6 +36,14 @@ def count_endings(ledger: Ledger, endings: Sequence[tuple[Hold, CaseState, bool]
             Agent.objects.filter(id=agent_id, failures_in_a_row__gt=0).update(failures_in_a_row=0)
 
 
+def _why(case: CaseState) -> str:
+    """A reason may quote its case, and everyone who sees the agent sees why it is paused."""
+    queue_id = home_queue(case.queue_id) if case.is_input else case.queue_id
+    if Queue.objects.filter(id=queue_id, restricted=True).exists():
+        return "The last is in a restricted queue, and its page says why."
+    return clip(case.reason or "", 1_000)
+
+
 def _count_failures(ledger: Ledger, agent_id: UUID, endings: list[tuple[Hold, CaseState, bool]]) -> None:
     # Out of the usual lock order, which is safe: a claim waits only for the cases of runs that are not running.
     agent = Agent.objects.select_for_update(no_key=True).get(id=agent_id)
@@ -42,7 +51,7 @@ def _count_failures(ledger: Ledger, agent_id: UUID, endings: list[tuple[Hold, Ca
         agent.failures_in_a_row = agent.failures_in_a_row + 1 if will_recur else 0
         if agent.failures_in_a_row >= FAILURES_BEFORE_PAUSE and agent.paused_at is None:
             agent.paused_at = ledger.now
-            agent.paused_reason = f"{FAILURES_BEFORE_PAUSE} cases in a row failed. {clip(case.reason or '', 1_000)}"
+            agent.paused_reason = f"{FAILURES_BEFORE_PAUSE} cases in a row failed. {_why(case)}"
             ledger.record(case, EventType.AGENT_PAUSED, {"reason": agent.paused_reason}, hold)
     agent.save(update_fields=["failures_in_a_row", "paused_at", "paused_reason"])
 

@@ -2,23 +2,35 @@
 
 from agents.engine.adding import Added, add_to
 from agents.engine.ledger import Ledger
-from agents.models import Agent
+from agents.models import Agent, Assignment
 from core import db
-from core.errors import Conflict
+from core.errors import Conflict, Forbidden
 from core.jsontext import JsonObject
 from queues.models import Case, Queue
 from queues.new_cases import NewCase
 from queues.vocabulary import CLOSED, EventType, Status
 from workspaces.actor import Actor
-from workspaces.roles import Permission
+from workspaces.roles import Level, Permission
 
 INPUTS_WAITING = 10_000
+
+
+def may_fill(actor: Actor, agent: Agent) -> bool:
+    """Whoever gives a producer its input decides what it adds."""
+    barred = actor.barred(Queue, Level.WORK)
+    return not agent.assignments.filter(role=Assignment.Role.PRODUCER, queue_id__in=barred).exists()
+
+
+def require_filling(actor: Actor, agent: Agent) -> None:
+    if not may_fill(actor, agent):
+        raise Forbidden(f"This takes work access to every queue that {agent.name} adds to. Ask whoever manages them.")
 
 
 @db.atomic
 def start_producer(*, actor: Actor, agent: Agent, new: NewCase, source: JsonObject) -> Added:
     """A key that the agent was given before starts nothing. `source` says which trigger this is, for the run to see."""
     actor.require(Permission.OPERATE, agent)
+    require_filling(actor, agent)
     if agent.live_revision_id is None:
         raise Conflict(f"{agent.name} has only a draft. Publish it first.", code="not_published")
     inputs = Queue(

@@ -5,6 +5,7 @@ from uuid import UUID
 
 from django.db.models import Exists, F, OuterRef, Q, QuerySet
 
+from agents.engine.suspending import ADMINS
 from agents.grants import Audience, Policy
 from agents.models import Decision, Request
 from core.clock import Now
@@ -58,6 +59,11 @@ def members_addressed(queue: Queue, addressees: Collection[str]) -> list[Members
     return [member for member in asked if _may_answer(member, queue)]
 
 
+def stranded(request: Request) -> bool:
+    """Whether all whom it names have left or may not work its queue. The admins then answer it."""
+    return not members_addressed(request.queue, request.addressees)
+
+
 def inbox(actor: Actor) -> QuerySet[Request]:
     """The open requests that wait for this person's say."""
     requests = actor.allowed(Request, Permission.ANSWER).filter(status=Request.Status.OPEN)
@@ -80,7 +86,8 @@ def seat_for(actor: Actor, request: Request, *, taken: Collection[UUID] = ()) ->
     policy = Policy.model_validate(request.policy)
     seats = _seats(actor)
     if policy.addressees():
-        seats = [seat for seat in seats if _addresses(seat).intersection(request.addressees)]
+        addressed = [seat for seat in seats if _addresses(seat).intersection(request.addressees)]
+        seats = addressed or [seat for seat in seats[:1] if _addresses(seat).intersection(ADMINS) and stranded(request)]
     seats = [seat for seat in seats if seat.user_id not in request.excluded_user_ids]
     if not seats:
         raise Forbidden(f"This request is for {spell_addressees(request.addressees)}.", code="not_addressed")

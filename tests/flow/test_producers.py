@@ -98,7 +98,7 @@ def test_the_cap_leaves_cases_over_for_the_next_run_and_says_so(acme):
     assert "left_over" not in run_with(acme, invoices(5))[1]
     assert acme.counts() == {"pending": 5}
     Queue.objects.update(restricted=True)
-    assert "Invoice" not in json.dumps(acme.teammate("operator").timeline(given))
+    acme.teammate("operator").get(f"/cases/{given}/timeline", status=404)
 
 
 def test_with_200_nobody_is_asked_but_none_starts_before_the_run_ends(acme):

@@ -5,6 +5,7 @@ from datetime import UTC, datetime
 from decimal import Decimal
 from pathlib import Path
 from typing import Any
+from uuid import UUID
 
 from django import template
 from django.template import Context
@@ -12,6 +13,7 @@ from django.templatetags.static import static
 from django.utils.html import format_html, format_html_join
 from django.utils.safestring import SafeString
 
+from agents.models import Agent
 from agents.requests.audience import spell_addressees
 from agents.specs import ENDINGS
 from casework.console import wording
@@ -48,6 +50,15 @@ def name(context: Context, route: str, slug: str) -> SafeString:
     """As `link`, for a place where no link can go."""
     page: Page = context["page"]
     return format_html("{}", page.names.get((route, slug), slug))
+
+
+@register.simple_tag(takes_context=True)
+def run_link(context: Context, run_id: UUID, agent_id: UUID | None, text: str = "run") -> SafeString:
+    """A run of a restricted agent is mentioned to all who see its case, but opens only for some."""
+    page: Page = context["page"]
+    if agent_id in page.actor.barred(Agent):
+        return format_html("{}", text)
+    return format_html('<a href="{}">{}</a>', page.url("run", run_id), text)
 
 
 @register.simple_tag(takes_context=True)

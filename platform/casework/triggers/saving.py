@@ -115,7 +115,10 @@ def switch_trigger(*, actor: Actor, trigger: Trigger, enabled: bool) -> None:
         changed.enabled = enabled
         _plan(changed, changed.spec, clock.now())
         changed.save()
-        audit.record(actor, "trigger.turned_on" if enabled else "trigger.turned_off", trigger.id, trigger.slug)
+        action = "trigger.turned_on" if enabled else "trigger.turned_off"
+        audit.record(
+            actor, action, trigger.id, trigger.slug, before={"enabled": not enabled}, after={"enabled": enabled}
+        )
         history.announce(trigger)
 
 
