@@ -1,28 +1,33 @@
 """The tools that every model agent has. Each checks its arguments and calls the same engine action as the API."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
-from functools import cache, partial
+from dataclasses import dataclass, replace
+from functools import partial
 from typing import Annotated, Any, Literal
 
-from pydantic import Field
-from pydantic.json_schema import GenerateJsonSchema
+from pydantic import Field, WithJsonSchema
 
-from agents.describing import describe_cases
+from agents.describing import describe_case, describe_cases
+from agents.engine.amending import Labels
 from agents.engine.orders import Ending, Update
+from agents.engine.relabeling import relabel
 from agents.engine.settling import Settlement, settle_one
 from agents.engine.state import Hold
 from agents.engine.updating import update_case
 from agents.grants import Grant
 from agents.requests.asking import Choices
+from agents.runner.briefing import SHOWN_FIELDS
+from agents.runner.duvo_words import CLAIM_CASE, as_the_procedure_says, in_our_words, mentions
 from core import limits
 from core.errors import Invalid
 from core.jsontext import JsonObject
+from core.plain_schemas import plain_schema
 from core.text import suggest
-from core.validation import FILLED, Input, Note, parse
+from core.validation import AS_STRING, FILLED, Input, Note, parse
 from queues.data import Data
 from queues.finding import CaseFilter, find_cases
-from queues.models import Queue
+from queues.models import Case, Queue
+from queues.priorities import PriorityName
 from queues.signals import SignalName
 from queues.working_time import When
 from workspaces.actor import Actor
@@ -43,6 +48,17 @@ class UpdateCase(Input):
     note: Note | None = None
 
 
+class Relabel(UpdateCase):
+    """Record fields or a note on this case, or change its title or labels. Fields that you do not name are kept."""
+
+    title: Annotated[str, Field(max_length=limits.TITLE_CHARS), FILLED] | None = None
+    labels: Annotated[Labels, Field(description="Labels to add.")] = []
+
+
+class ClaimCase(Input):
+    """Read this run's case. It is claimed for you already."""
+
+
 class ListCases(CaseFilter):
     """Look up cases in a queue, newest first."""
 
@@ -54,7 +70,7 @@ class CaseToAdd(Input):
     title: str
     data: JsonObject = {}
     key: Annotated[str | None, Field(description="Adding the same key again adds nothing.")] = None
-    priority: Literal["low", "normal", "high"] = "normal"
+    priority: Annotated[PriorityName, WithJsonSchema({"type": "string", "enum": ["low", "normal", "high"]})] = "normal"
     labels: list[str] = []
     due_at: Annotated[str | None, Field(description="A time, or a duration such as 2d or 3wd.")] = None
     attachments: Annotated[list[str], Field(description="Names of this case's attachments to give it.")] = []
@@ -98,7 +114,7 @@ class FailInput(FailCase):
 class PostponeCase(_Ends):
     """Put the case aside. It comes back to you later, with its data."""
 
-    until: Annotated[When, Field(description=UNTIL)]
+    until: Annotated[When, AS_STRING, Field(description=UNTIL)]
     reason: Note | None = None
     wake_on_signals: Annotated[
         list[SignalName], Field(description="Come back sooner at a signal with one of these names.")
@@ -119,31 +135,12 @@ class RequestHandover(_Ends):
     to: str
 
 
-class _PlainSchema(GenerateJsonSchema):
-    """No titles, defaults or nulls: they cost tokens and confuse small models."""
-
-    def field_title_should_be_set(self, schema: Any) -> bool:
-        return False
-
-    def nullable_schema(self, schema: Any) -> JsonObject:
-        return self.generate_inner(schema["schema"])
-
-    def default_schema(self, schema: Any) -> JsonObject:
-        return self.generate_inner(schema["schema"])
-
-
-@cache
-def _schema(arguments: type[Input]) -> JsonObject:
-    schema = arguments.model_json_schema(schema_generator=_PlainSchema)
-    return {field: value for field, value in schema.items() if field not in ("title", "description")}
-
-
 @dataclass(frozen=True)
 class Tool:
     description: str
     schema: JsonObject
     # Set for a tool that acts only on the database, and `grant` for one of a connection's.
-    call: Callable[[object], object] | None = None
+    call: Callable[[JsonObject], object] | None = None
     ends: bool = False
     grant: Grant | None = None
 
@@ -155,14 +152,26 @@ def _tool(
     ends: bool = False,
     **choices: list[str],
 ) -> Tool:
-    schema = _schema(arguments)
+    schema = plain_schema(arguments)
     narrowed = {field: {"type": "string", "enum": values} for field, values in choices.items()}
     schema = schema | {"properties": schema["properties"] | narrowed}
-    return Tool(arguments.__doc__ or "", schema, lambda given: call(parse(arguments, given)), ends)
+    return Tool(arguments.__doc__ or "", schema, lambda given: call(parse(arguments, in_our_words(given))), ends)
 
 
 def _update(hold: Hold, arguments: UpdateCase) -> object:
     return {"changed": list(update_case(hold=hold, update=parse(Update, dict(arguments))).changes)}
+
+
+def _relabel(hold: Hold, arguments: Relabel) -> object:
+    """Its transaction is the journal's, so a refusal of either part undoes both."""
+    changed = relabel(hold=hold, title=arguments.title, labels=arguments.labels)
+    update = Update(data=arguments.data, unset=arguments.unset, note=arguments.note)
+    return {"changed": [*update_case(hold=hold, update=update).changes, *changed]}
+
+
+def _claim(hold: Hold, arguments: ClaimCase) -> object:
+    case = describe_case(Case.objects.get(id=hold.case_id), None)
+    return {field: case[field] for field in SHOWN_FIELDS}
 
 
 def _add(hold: Hold, arguments: AddCases) -> object:
@@ -194,7 +203,7 @@ def case_tools(hold: Hold, queue: str | None, targets: list[str]) -> dict[str, T
     tools = {
         "update_case": _tool(UpdateCase, partial(_update, hold)),
         "list_cases": _tool(ListCases, partial(_list, hold, queues), queue=queues),
-        ASK_PERSON: Tool(AskPerson.__doc__ or "", _schema(AskPerson)),
+        ASK_PERSON: Tool(AskPerson.__doc__ or "", plain_schema(AskPerson)),
         "complete_case": _tool(CompleteCase, partial(_end, hold, "complete"), ends=True),
         "fail_case": _tool(FailCase if queue else FailInput, partial(_end, hold, "fail"), ends=True),
         "postpone_case": _tool(
@@ -207,4 +216,9 @@ def case_tools(hold: Hold, queue: str | None, targets: list[str]) -> dict[str, T
         tools["add_cases"] = _tool(AddCases, partial(_add, hold), queue=spec.adds_to)
     if targets:
         tools["request_handover"] = _tool(RequestHandover, partial(_end, hold, "handover"), ends=True, to=targets)
-    return tools
+    procedure = spec.procedure or ""
+    if queue and mentions(procedure, CLAIM_CASE):
+        tools[CLAIM_CASE] = _tool(ClaimCase, partial(_claim, hold))
+        if mentions(procedure, "update_case") and mentions(procedure, "(title|labels?)"):
+            tools["update_case"] = _tool(Relabel, partial(_relabel, hold))
+    return {name: replace(tool, schema=as_the_procedure_says(tool.schema, procedure)) for name, tool in tools.items()}

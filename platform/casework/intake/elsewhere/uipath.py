@@ -1,0 +1,52 @@
+"""The CSV file from which UiPath Orchestrator uploads queue items in bulk."""
+
+from collections.abc import Set
+from datetime import datetime
+
+from agents.engine.carrying_over import Standing
+from casework.exporting.cells import spell
+from casework.intake.elsewhere.cells import Cells, as_title
+from core.jsontext import JsonObject
+from queues.new_cases import data_digest
+from queues.vocabulary import Status
+
+NAME = "UiPath"
+COLUMNS = ("reference", "deadline", "postpone", "priority")
+TIMES = ("deadline", "postpone")
+PRIORITIES = {"": "normal", "low": "low", "normal": "normal", "high": "high", "1": "low", "2": "normal", "3": "high"}
+
+
+def fits(columns: Set[str]) -> bool:
+    """Each column is optional there, but any table might have a reference and a priority."""
+    return len(columns & set(COLUMNS)) >= (2 if "postpone" in columns else 3)
+
+
+def data(cells: Cells) -> JsonObject:
+    return cells.others()
+
+
+def standing(cells: Cells, now: datetime) -> Standing:
+    until, was = cells.time("postpone"), cells.noted("reference")
+    return (
+        Standing(NAME, Status.POSTPONED, was, until) if until and until > now else Standing(NAME, Status.PENDING, was)
+    )
+
+
+def fingerprint(cells: Cells) -> str:
+    """Of what the row means, so that it is the same after a spreadsheet has respelled its dates."""
+    fields = {name: text for name, cell in cells.others().items() if (text := spell(cell).strip())}
+    return data_digest({"data": fields, "times": [cells.time(column) for column in TIMES]}).hex
+
+
+def properties(cells: Cells, *, shared_references: bool) -> JsonObject:
+    key = reference = cells.text("reference")
+    if shared_references or not reference:
+        key = f"{reference}|{fingerprint(cells)}".removeprefix("|")
+    texts = [spell(cell).strip() for cell in cells.others().values()]
+    titles = [text for name, text in zip(cells.others(), texts, strict=True) if name.casefold() == "title"]
+    return {
+        "title": as_title(next(filter(None, (*titles, reference, *texts)), "")),
+        "key": key,
+        "priority": cells.choice("priority", PRIORITIES | {"none": "none", "medium": "medium"}),
+        "due_at": cells.time("deadline"),
+    }
