@@ -80,6 +80,14 @@ def test_a_suspended_workspace_and_a_revoked_or_missing_key_are_turned_away(acme
     assert send(acme).status_code == 401
 
 
+def test_calls_count_against_the_keys_rate_limit_together_with_the_apis(acme, settings):
+    settings.API_CALLS_PER_MINUTE = 2
+    acme.get("/queues")
+    allowed, refused = send(acme), send(acme)
+    assert (allowed.status_code, refused.status_code, "Retry-After" in refused.headers) == (200, 429, True)
+    assert "Try again" in refused.json()["error"]["message"]
+
+
 def test_the_web_process_does_not_load_the_sdk():
     script = "import sys, casework.asgi, casework.urls; sys.exit('mcp' in sys.modules or 'mcp_types' in sys.modules)"
     assert subprocess.run([sys.executable, "-c", script]).returncode == 0

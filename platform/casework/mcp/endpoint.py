@@ -7,6 +7,7 @@ from django.http import HttpResponse
 from rest_framework.request import Request
 
 from casework.api.base import Endpoint, reply
+from casework.api.declaring import operation
 from casework.mcp import looking, protocol, sending, working
 from casework.mcp.protocol import Message, RpcError
 from casework.mcp.tools import Caller, refusal
@@ -38,6 +39,8 @@ class McpEndpoint(Endpoint):
         request.META.pop("HTTP_IDEMPOTENCY_KEY", None)
         super().initial(request, *args, **kwargs)
 
+    # Declared, so that its calls count against the key's rate limit.
+    @operation("mcp", reply=JsonObject, body=JsonObject)
     def post(self, request: Request) -> HttpResponse:
         try:
             self.message = message = self._read()
