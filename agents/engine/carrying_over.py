@@ -36,6 +36,10 @@ class CarriedCase(NewCase):
     standing: Standing
 
 
+def takes_room(case: NewCase | None) -> bool:
+    return case is not None and not (isinstance(case, CarriedCase) and case.standing.status in CLOSED)
+
+
 def require_right_to_carry_over(actor: Actor, queue: Queue) -> None:
     """A closed case uses up its key, so that its item is never worked. That is as much as to cancel it."""
     if not actor.may(Permission.OPERATE, queue):
@@ -55,7 +59,7 @@ def carry_over(*, actor: Actor, queue: Queue, cases: Sequence[CarriedCase], sour
     arrivals = [Arrival(queue.workspace_id, queue.id, new, actor) for new in cases]
     if ledger.room.is_limited(queue.id):
         fresh = (new for new, is_new in zip(cases, are_new(arrivals), strict=True) if is_new)
-        ledger.room.take({queue.id: sum(new.standing.status not in CLOSED for new in fresh)})
+        ledger.room.take({queue.id: sum(map(takes_room, fresh))})
     added = admit(ledger, arrivals, source)
     for new, result in zip(cases, added, strict=True):
         if result.created:

@@ -93,12 +93,11 @@ def test_history_is_no_news_for_alerts_dashboards_or_webhooks(acme):
 def test_closed_cases_take_no_room_in_the_backlog(acme):
     acme.call("PUT", "/queues/tickets", {"max_backlog": 1})
     started = upload(acme, from_duvo(*[{"status": "completed"}] * 3, {}, {}))
-    for _ in range(4):
+    for _ in range(2):
         import_pass()
         let_pass("5s")
-        if acme.counts().get("pending"):
-            assert acme.counts()["pending"] == 1
-            acme.settle(acme.start())
+        assert acme.counts()["pending"] == 1
+        acme.settle(acme.start())
     assert (tally(progress(acme, started)), acme.counts()) == ((5, 0, 0), {"completed": 5})
 
 
@@ -133,7 +132,8 @@ def test_rows_in_doubt_are_rejected_and_can_be_mended(acme):
     assert tally(result) == (0, 0, len(doubtful))
     assert result["errors"][0]["detail"].startswith('In "status": "done" is none of: pending,')
 
-    assert imported(acme, rejected_rows(acme, result).replace(b",done,", b",completed,"))["created"] == 1
+    mended = rejected_rows(acme, result).replace(b',"done",', b",completed,")
+    assert imported(acme, mended)["created"] == 1
     assert acme.counts() == {"completed": 1}
 
 
