@@ -191,7 +191,7 @@ def test_no_tool_reaches_what_the_key_may_not_see(desk, connect, outsider, assis
     keys = {
         "another tenant": outsider.key,
         "member without a share": desk.teammate("operator").key,
-        "key for another queue": key_of(desk, "all", queues=["follow-ups"]),
+        "key for another queue": key_of(desk, "read", "add", "signal", "work", queues=["follow-ups"]),
     }
     curious, before = connect(keys[stranger]), desk.timeline(case)
     attempts = [
