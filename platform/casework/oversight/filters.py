@@ -19,6 +19,7 @@ from core.validation import STORABLE, Input, Name, Note, Slug, parse_time
 from queues.finding import CaseFilter
 from queues.models import DUE, Case, Queue
 from queues.new_cases import Key, Label
+from queues.priorities import PriorityName
 from queues.vocabulary import CLOSED, Priority, Status
 
 PLAIN_NUMBER = r"^(-?[0-9]{1,40}(?:[.][0-9]{1,40})?)$"
@@ -100,7 +101,7 @@ def names_a_field(name: str) -> bool:
 
 class Filter(Flat, CaseFilter):
     label: Label | None = None
-    priority: Literal["low", "normal", "high"] | None = None
+    priority: PriorityName | None = None
     agent: Slug | None = None
     # "none" finds the cases that their agent chose to fail.
     cause: Slug | None = None
