@@ -137,6 +137,13 @@ def test_rows_in_doubt_are_rejected_and_can_be_mended(acme):
     assert acme.counts() == {"completed": 1}
 
 
+def test_an_export_that_lost_a_column_is_not_taken_for_new_work(acme):
+    content = from_duvo({"status": "completed"})
+    imported(acme, content.replace("title,", "name,"))
+    assert cases(acme, "title", "status", "data") == [("r0", "completed", {"name": "A"})]
+    assert "Restore" in upload(acme, content.replace("status,", "state,"), status=400)["errors"]["origin"][0]
+
+
 def test_a_uipath_upload_keeps_its_meaning(acme):
     Workspace.objects.update(time_zone="Europe/Berlin")
     assert tally(imported(acme, UIPATH)) == (4, 0, 0)

@@ -28,6 +28,9 @@ FAILED = "This case failed in Duvo, whose export does not say why. Look it up th
 
 
 def fits(columns: Set[str]) -> bool:
+    """Also with a column or two removed, since read as a plain table its finished cases would be worked again."""
+    if "postponed_to" in columns and len(columns & set(COLUMNS)) >= len(COLUMNS) - 2:
+        return True
     return columns >= {"id", "title", "status", "data"} and not columns.isdisjoint({"completed_at", "postponed_to"})
 
 

@@ -75,7 +75,8 @@ class Recognition:
         own = {column: headers[column] for column in PRODUCTS[chosen].COLUMNS if column in headers}
         if not own or (chosen == "duvo" and not own.keys() >= {"id", "status"}):
             expected = ", ".join(PRODUCTS[chosen].COLUMNS)
-            raise Invalid.field("origin", f"A file from {PRODUCTS[chosen].NAME} has the columns {expected}.")
+            mend = 'Restore those that are missing, or set the origin to "none" to read it as a plain table.'
+            raise Invalid.field("origin", f"A file from {PRODUCTS[chosen].NAME} has the columns {expected}. {mend}")
         if chosen == "duvo":
             return cls(Origin("duvo", own, "UTC", clock.now()), options)
         return cls(Origin("uipath", own, zone, clock.now(), shared_references=options.references == "shared"), options)

@@ -34,7 +34,7 @@ def standing(cells: Cells, now: datetime) -> Standing:
 
 def fingerprint(cells: Cells) -> str:
     """Of what the row means, so that it is the same after a spreadsheet has respelled its dates."""
-    fields = {name: text for name, cell in cells.others().items() if (text := spell(cell).strip())}
+    fields = {name.casefold(): text for name, cell in cells.others().items() if (text := spell(cell).strip())}
     return data_digest({"data": fields, "times": [cells.time(column) for column in TIMES]}).hex
 
 
