@@ -3,6 +3,7 @@
 import string
 from collections.abc import Iterable
 from typing import Annotated, Any
+from uuid import UUID
 
 from pydantic import AfterValidator
 
@@ -71,5 +72,10 @@ def as_words(text: str) -> str:
     return text.translate(_PUNCTUATION_AS_SPACE)
 
 
-def search_text(title: str, key: str | None, data: JsonObject) -> str:
-    return as_words(" ".join(_gather((title, key, data), []))[: limits.SEARCHED_CHARS])
+def queue_word(queue_id: UUID) -> str:
+    """Indexed with every case, so that a search never pays for a word that is common in another queue."""
+    return f"q{queue_id.hex}"
+
+
+def search_text(queue_id: UUID, title: str, key: str | None, data: JsonObject) -> str:
+    return f"{queue_word(queue_id)} " + as_words(" ".join(_gather((title, key, data), []))[: limits.SEARCHED_CHARS])

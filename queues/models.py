@@ -13,10 +13,12 @@ from django.contrib.postgres.fields import ArrayField
 from django.contrib.postgres.indexes import GinIndex
 from django.contrib.postgres.search import SearchVectorField
 from django.db import models
-from django.db.models import Exists, OuterRef, Q
+from django.db.models import Exists, Func, OuterRef, Q
 from django.db.models.functions import Cast
+from django.db.models.lookups import GreaterThan
 from guardian.models import GroupObjectPermissionBase, UserObjectPermissionBase
 
+from core import limits
 from core.fields import JsonTextField
 from core.ids import derived_id
 from queues.vocabulary import CLOSED, HELD, Blocked, Priority, Status
@@ -24,6 +26,7 @@ from workspaces.models import Shareable, Tie, User, has_column
 
 UNCHECKED: dict[str, Any] = {"on_delete": models.DO_NOTHING, "db_constraint": False, "db_index": False}
 
+LONG_BYTES = limits.SEARCHED_CHARS - limits.TITLE_CHARS - limits.KEY_CHARS - 2
 _HELD = Q(status__in=[status.value for status in HELD])
 # The few events that people may need to hear of.
 NOTABLE = (
@@ -31,6 +34,8 @@ NOTABLE = (
     | Q(type__startswith="agent.")
     | Q(type__in=["case.commented", "input.failed", "run.left_over"])
 )
+# Data of which search may not have seen the end.
+LONG = Q(GreaterThan(Func("data", function="octet_length", output_field=models.IntegerField()), LONG_BYTES))
 LABELLED = ~Q(labels=[])
 DUE = Q(due_at__isnull=False, closed_at=None)
 # Most cases begin a lineage of their own, and are found by their id.
@@ -170,7 +175,12 @@ class Case(models.Model):
             models.Index(fields=["lane", "priority", "id"], name="case_lane", condition=Q(lane__isnull=False)),
             models.Index(fields=["postponed_until"], name="case_wake", condition=Q(status="postponed")),
             # The condition holds for every row. It keeps lookups by id alone, which name no status, off this index.
-            models.Index(fields=["queue", "status", "id"], name="case_list", condition=Q(status__gt="")),
+            # The last four columns let a filter that few cases pass be decided without reading their rows.
+            models.Index(
+                fields=["queue", "status", "id", "agent_id", "created_at", "closed_at", "priority"],
+                name="case_list",
+                condition=Q(status__gt=""),
+            ),
             models.Index(fields=["turn", "priority", "id"], name="case_line", condition=Q(blocked=Blocked.TURN.value)),
             models.Index(fields=["queue", "due_at"], name="case_due", condition=DUE),
             models.Index(fields=["turn"], name="case_turn", condition=HAS_TURN),
@@ -227,6 +237,7 @@ class CaseContent(models.Model):
     class Meta:
         indexes = [
             GinIndex(fields=["search"], name="content_search"),
+            models.Index(fields=["case"], name="content_long", condition=LONG),
             GinIndex(fields=["labels"], name="content_labels", condition=LABELLED),
             models.Index(fields=["correlation_id", "case"], name="content_lineage", condition=INHERITED),
             models.Index(fields=["parent_id", "case"], name="content_children", condition=Q(parent_id__isnull=False)),

@@ -157,7 +157,7 @@ def _create(
         "submitter_id": parent.submitter_id if parent else getattr(arrival.by, "user_id", None),
         "generation": generation,
         "data": jsontext.dumps(new.data),
-        "search": search_text(new.title, new.key, new.data),
+        "search": search_text(arrival.queue_id, new.title, new.key, new.data),
     }
     ledger.create(case, content, arrival.by.setup.agent_id if isinstance(arrival.by, Hold) else None)
     ledger.record(case, EventType.CREATED, source, arrival.by)

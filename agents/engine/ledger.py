@@ -221,7 +221,7 @@ class Ledger:
         """Also stores the title and labels, as the ledger's contents have them."""
         content = self.contents[case.id]
         content.data_text = jsontext.dumps(data)
-        search = search_text(content.title, content.key, data)
+        search = search_text(case.queue_id, content.title, content.key, data)
         self._changed_contents[case.id] = {
             "title": content.title,
             "labels": content.labels,
