@@ -1,5 +1,5 @@
 import hashlib
-from typing import Annotated, Literal
+from typing import Annotated
 from uuid import UUID
 
 from pydantic import Field, ValidationInfo, field_validator
@@ -8,6 +8,7 @@ from core import jsontext, limits
 from core.jsontext import JsonObject
 from core.validation import FILLED, Input
 from queues.data import Data
+from queues.priorities import PriorityName
 from queues.working_time import When
 
 Key = Annotated[str, Field(max_length=limits.KEY_CHARS), FILLED]
@@ -18,7 +19,7 @@ class NewCase(Input):
     title: Annotated[str, Field(max_length=limits.TITLE_CHARS), FILLED]
     data: Data = Field(default_factory=dict)
     key: Key | None = None
-    priority: Literal["low", "normal", "high"] = "normal"
+    priority: PriorityName = "normal"
     labels: list[Label] = Field(default_factory=list, max_length=limits.LABELS)
     due_at: When | None = None
     correlation_id: Key | None = None

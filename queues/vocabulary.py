@@ -68,6 +68,7 @@ class Cause(StrEnum):
 
 class EventType(StrEnum):
     CREATED = "case.created"
+    CARRIED_OVER = "case.carried_over"
     DUPLICATED = "case.duplicated"
     UPDATED = "case.updated"
     COMPLETED = "case.completed"

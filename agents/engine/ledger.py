@@ -180,6 +180,12 @@ class Ledger:
             self._lanes.add(case.queue_id)
         case.turn = None
 
+    def arrive_closed(self, case: CaseState, status: Status, reason: str | None, cause: str | None) -> None:
+        """For a new case that ended elsewhere. It is counted, but is no news for dashboards and alerts."""
+        self.move(case, status, reason=reason, cause=cause)
+        self._closed.pop()
+        self._sheet[case.queue_id, None, Measure.ARRIVED, ""] -= 1
+
     def new_children(self, parent: CaseState) -> list[CaseState]:
         """Those that this ledger has yet to save."""
         return [self.cases[each["case_id"]] for each in self._new_contents if each["parent_id"] == parent.id]

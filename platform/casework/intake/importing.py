@@ -9,6 +9,7 @@ from django.db import transaction
 from django.db.models import OuterRef, Q, Subquery
 
 from agents.engine.adding import Added, add_cases
+from agents.engine.carrying_over import CarriedCase, carry_over, takes_room
 from agents.engine.room import BacklogFull
 from casework.intake.forgetting import forget_old_imports
 from casework.intake.models import Import, Rejections
@@ -106,11 +107,13 @@ def _add_what_fits(actor: Actor, upload: Import, outcomes: list[Outcome]) -> tup
     while cases := [each.case for each in outcomes if each.case]:
         try:
             with transaction.atomic():
+                if carried := [case for case in cases if isinstance(case, CarriedCase)]:
+                    return len(outcomes), carry_over(actor=actor, queue=upload.queue, cases=carried, source=source)
                 return len(outcomes), add_cases(actor=actor, queue=upload.queue, cases=cases, source=source)
         except BacklogFull as full:
             upload.reason = f"Waiting for room: at most {full.most:,} cases may wait. It goes on as they are worked."
             upload.retry_at = clock.now() + RETRY_AFTER
-            outcomes = outcomes[: [at for at, each in enumerate(outcomes) if each.case][full.room]]
+            outcomes = outcomes[: [at for at, each in enumerate(outcomes) if takes_room(each.case)][full.room]]
     return len(outcomes), []
 
 

@@ -48,6 +48,8 @@ class ImportOptions(Input):
     decimal_mark: Literal["comma", "point"] | None = None
     date_order: Literal["day_first", "month_first"] | None = None
     footers: Literal["reject", "keep"] | None = None
+    origin: Literal["duvo", "uipath", "none"] | None = None
+    references: Literal["unique", "shared"] | None = None
 
     @field_validator("*", mode="before")
     @classmethod

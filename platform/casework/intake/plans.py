@@ -6,9 +6,11 @@ from typing import Any
 import msgspec
 from pydantic import ValidationError
 
+from agents.engine.carrying_over import CarriedCase
 from casework.exporting import case_table
 from casework.exporting.cells import spell
 from casework.intake.dates import read_moment, spell_date, spell_time
+from casework.intake.elsewhere.origins import Origin
 from casework.intake.numbers import read_boolean, read_number
 from casework.intake.rows import BadRow, FileFormat, Record, fold, quoted
 from core import jsontext, limits
@@ -51,21 +53,25 @@ class Plan(msgspec.Struct):
     delimiter: str | None
     # The most cells that any row has beyond the header.
     surplus: int
+    # Set if the file is another product's. Its rows then have their own titles and keys, unless columns are chosen.
+    origin: Origin | None = None
 
     def case(self, record: Record, schema: JsonObject | None) -> NewCase:
         if record.fault:
             raise BadRow(record.fault)
-        given = unpack(record.values, self.format, whole=self.whole)
+        origin = self.origin
+        given = origin.unpack(record.values) if origin else unpack(record.values, self.format, whole=self.whole)
         data = self._typed(given["data"])
         fields = given | {"data": data}
-        if not (self.whole and self.title_column == "title"):
+        cells = data | {name: record.values[name] for name in origin.headers.values()} if origin else data
+        if self.title_column and not (self.whole and self.title_column == "title"):
             fields["title"] = clip(
-                " ".join(self._cell("title", self.title_column, given, data).split()), limits.TITLE_CHARS
+                " ".join(self._cell("title", self.title_column, given, cells).split()), limits.TITLE_CHARS
             )
         if self.key_columns and not (self.whole and self.key_columns == ["key"]):
-            fields["key"] = join_key([self._cell("key", column, given, data) for column in self.key_columns])
+            fields["key"] = join_key([self._cell("key", column, given, cells) for column in self.key_columns])
         try:
-            case = NewCase.model_validate(fields)
+            case = (CarriedCase if origin else NewCase).model_validate(fields)
         except ValidationError as error:
             if column := next((name for name, cell in data.items() if isinstance(cell, str) and "\0" in cell), None):
                 raise BadRow(f"In {quoted(column)}: {UNSTORABLE}") from None
@@ -90,7 +96,7 @@ class Plan(msgspec.Struct):
         return text
 
     def _typed(self, values: JsonObject) -> JsonObject:
-        are_cells = self.format in ("csv", "xlsx") and not self.whole
+        are_cells = self.format in ("csv", "xlsx") and not (self.whole or (self.origin and self.origin.has_typed_data))
         data: JsonObject = {}
         for column, value in values.items():
             if (target := self.targets.get(column)) is None:

@@ -6,6 +6,7 @@ from contextlib import suppress
 from typing import IO
 
 from casework.exporting.case_table import KEPT, TOLD, TYPES_COLUMN
+from casework.intake.elsewhere.origins import Recognition
 from casework.intake.notations import NOTATIONS, Evidence
 from casework.intake.options import ImportOptions
 from casework.intake.plans import Plan, Target, unpack
@@ -33,6 +34,7 @@ class Survey:
         self.rows = self.surplus = 0
         self.first_fault = ""
         self.whole: bool | None = None
+        self.recognition: Recognition | None = None
         # The data's columns so far, each with the field that it fills.
         self.columns: dict[str, Field | None] = {}
         self.evidence: dict[str, Evidence] = {}
@@ -44,6 +46,8 @@ class Survey:
     def choices(self) -> list[str]:
         """The columns that a title or key can come from."""
         names = [*(KEPT[:2] if self.whole else ()), *(self.columns or self.source.columns)]
+        if self.recognition:
+            names = [*self.recognition.naming_columns, *self.columns]
         return [name for name in dict.fromkeys(names) if name.strip() and name == storable(name)]
 
     def records(self) -> Iterator[Record]:
@@ -63,7 +67,11 @@ class Survey:
         assert self.source.format
         if self.whole is None:
             self.whole = self._is_whole(record.values)
-        data = unpack(record.values, self.source.format, whole=self.whole)["data"]
+            self.recognition = None if self.whole else Recognition.of(self.source.columns, self.options, self.zone)
+        if self.recognition:
+            data = self.recognition.see(record)
+        else:
+            data = unpack(record.values, self.source.format, whole=self.whole)["data"]
         if not data.keys() <= self.columns.keys():
             for column in data:
                 self._add(column)
@@ -87,7 +95,7 @@ class Survey:
         """Once `records` has been read to its end."""
         source = self.source
         assert source.format
-        for column in () if self.whole else source.columns:
+        for column in () if self.whole or self.recognition else source.columns:
             self._add(column)
         if not self.rows and source.header_line:
             message = f"There are no rows under the column names on line {source.header_line:,}. Add some."
@@ -106,6 +114,7 @@ class Survey:
             time_zone=self.zone,
             delimiter=source.delimiter,
             surplus=self.surplus,
+            origin=self.recognition.settled() if self.recognition else None,
         )
 
     def _require_fields(self) -> None:
@@ -117,6 +126,8 @@ class Survey:
     def _title_column(self) -> str:
         if self.options.title_column:
             return self._pick("title_column", self.options.title_column)
+        if self.recognition:
+            return ""
         return next((name for name in self.choices if fold(name) == DEFAULT_TITLE), self.choices[0])
 
     def _pick(self, option: str, typed: str) -> str:

@@ -5,6 +5,7 @@ from typing import IO
 
 import msgspec
 
+from agents.engine.carrying_over import require_right_to_carry_over
 from casework.intake.models import Import, ImportChunk
 from casework.intake.options import ImportOptions
 from casework.intake.rows import Record, too_large
@@ -47,6 +48,8 @@ def start(actor: Actor, upload: Import, file: IO[bytes], options: ImportOptions)
     survey = Survey(file, upload.file_name, options, queue.schema, actor.workspace.time_zone)
     for number, records in enumerate(_chunks(survey.records())):
         ImportChunk.objects.create(workspace=actor.workspace, source=upload, number=number, records=records)
+    if survey.recognition and survey.recognition.has_history:
+        require_right_to_carry_over(actor, queue)
     upload.stored_plan, upload.rows, upload.status = (
         msgspec.to_builtins(survey.plan()),
         survey.rows,

@@ -74,7 +74,18 @@ class PreviewSheet:
             attributes = {"inputmode": "numeric", "placeholder": _found(not options.header_line and source.header_line)}
             yield "header_line", forms.Field(required=False, widget=forms.TextInput(attributes))
             yield "footers", _select("Totals and footers", [("keep", "Import them as cases")], "Reject them")
+            recognition = survey.recognition
+            origins = [("duvo", "Duvo"), ("uipath", "UiPath"), ("none", "No other product")]
+            yield (
+                "origin",
+                _select("Comes from", origins, _found(recognition and not options.origin and recognition.origin.name)),
+            )
         in_use = {evidence.notation.option for evidence in survey.evidence.values()}
+        if recognition := survey.recognition:
+            in_use.add("date_order")
+            if "reference" in recognition.origin.headers:
+                references = [("unique", "Unique: a repeat is a duplicate"), ("shared", "Shared: each row is a case")]
+                yield "references", _select("References", references, "Detect")
         if "decimal_mark" in in_use:
             marks = [("comma", "Comma, as in 1.234,50"), ("point", "Point, as in 1,234.50")]
             yield "decimal_mark", _select("Decimal mark", marks, "Detect")
