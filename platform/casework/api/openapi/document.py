@@ -85,8 +85,9 @@ def _request_body(operation: Operation, schemas: Schemas) -> JsonObject:
         if isinstance(body, Form):
             content["multipart/form-data"], required = {"schema": _form(body, schemas)}, True
         elif isinstance(body, Text):
-            described = {"schema": schemas.of(body.shape), "example": operation.example}
-            content["application/json"], content["application/yaml"], required = described, described, True
+            # Client generators refuse YAML as a media type, so it is only mentioned.
+            content["application/json"] = {"schema": schemas.of(body.shape), "example": operation.example}
+            return {"description": "JSON or YAML, whatever the Content-Type.", "required": True, "content": content}
         else:
             content["application/json"] = {"schema": (schema := schemas.of(body)), "example": operation.example}
             # An empty body is read as {}.

@@ -88,15 +88,16 @@ def _content(content: JsonObject, components: JsonObject) -> list[JsonObject]:
 
 def _call(path: str, method: str, operation: JsonObject, components: JsonObject) -> JsonObject:
     statuses = [status for status in operation["responses"] if status.startswith("2")]
+    body = operation.get("requestBody", {})
     in_query = [each for each in operation.get("parameters", ()) if each.get("in") == "query"]
     return {
         "name": operation["operationId"],
         "method": method,
         "path": path,
         "summary": operation["summary"],
-        "about": _prose(operation.get("description", "")),
+        "about": _prose(" ".join(each.get("description", "") for each in (operation, body)).strip()),
         "query": [_row(each["name"], each["schema"] | each, each.get("required", False)) for each in in_query],
-        "bodies": _content(operation.get("requestBody", {}).get("content", {}), components),
+        "bodies": _content(body.get("content", {}), components),
         "statuses": statuses,
         "replies": _content(operation["responses"][statuses[0]]["content"], components),
     }
