@@ -1,6 +1,7 @@
 """A workspace with a real row behind every path of the API."""
 
 from casework.intake.importing import import_pass
+from casework.notices.webhooks.models import Delivery
 from casework.oversight.models import Alert
 from casework.triggers import history
 from casework.triggers.models import Outcome, Trigger
@@ -55,6 +56,8 @@ def stock(acme):
     finished_import = acme.post("/queues/orders/imports", files=FILE)["id"]
     import_pass()
     delivery = acme.post("/webhooks/erp/test")["id"]
+    # A test is never sent again, so make it pass for an event that failed.
+    Delivery.objects.update(type="case.created", case_id=case, event_id=acme.timeline(case)[0]["id"])
     ids = {
         "cases": case,
         "retry_case": failed,
@@ -65,6 +68,7 @@ def stock(acme):
         "imports": finished_import,
         "cancel_import": acme.post("/queues/orders/imports", files=FILE)["id"],
         "bulk": acme.post("/queues/tickets/bulk", {"action": "retry", "filter": {}, "draft": True})["id"],
+        "stop_bulk_action": acme.post("/queues/tickets/bulk", {"action": "retry", "filter": {}})["id"],
         "views": acme.post("/queues/tickets/views", {"name": "All"})["id"],
         "members": str(acme.teammate("operator").membership.id),
         "invitations": acme.post("/invitations")["id"],

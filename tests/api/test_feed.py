@@ -1,3 +1,5 @@
+import threading
+
 import pytest
 from django.db import connection, transaction
 from django.db.models import F
@@ -52,6 +54,41 @@ def test_an_event_that_commits_late_is_not_skipped(acme, reader):
         assert in_background(reader.read).result() == []
 
     assert [event["case"] for event in reader.read_until(2)] == [str(slow.id), fast]
+
+
+@pytest.mark.parametrize("order", [(3, 2, 1, 0), (1, 3, 0, 2), (0, 2, 3, 1)])
+def test_a_reader_that_follows_every_commit_misses_nothing_in_any_order(acme, reader, order):
+    def begin():
+        written, commit = threading.Event(), threading.Event()
+
+        @transaction.atomic
+        def add():
+            added = add_cases(actor=acme.actor, queue=Queue.objects.get(slug="tickets"), cases=[NewCase(title="A")] * 2)
+            written.set()
+            commit.wait(60)
+            return [str(case.id) for case in added]
+
+        adding = in_background(add)
+        assert written.wait(60)
+        return commit, adding
+
+    open_transactions, cases = [begin() for _ in order], []
+    for place in order:
+        commit, adding = open_transactions[place]
+        commit.set()
+        cases += adding.result()
+        reader.read()
+
+    assert sorted(event["case"] for event in reader.read_until(8)) == sorted(cases)
+
+
+def test_a_transaction_that_rolls_back_does_not_hold_the_feed_up(acme, reader):
+    with transaction.atomic():
+        add_cases(actor=acme.actor, queue=Queue.objects.get(slug="tickets"), cases=[NewCase(title="Undone")])
+        kept = in_background(acme.add).result()
+        transaction.set_rollback(True)
+
+    assert [event["case"] for event in reader.read_until(1)] == [kept]
 
 
 def test_a_cases_events_stay_in_order_when_an_older_transaction_writes_last(acme, reader):

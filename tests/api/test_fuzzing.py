@@ -1,6 +1,6 @@
 """Schemathesis against real rows. Each call is rolled back, so that the next finds its run open and its key valid.
 
-For a longer hunt: FUZZ_EXAMPLES=300 FUZZ_SEED=2 pytest tests/api/test_fuzzing.py --timeout=0
+For a longer hunt: FUZZ_EXAMPLES=300 FUZZ_SEED=2 pytest tests/api/test_fuzzing.py --timeout=0 -s
 """
 
 import os
@@ -108,6 +108,34 @@ def test_every_call_refuses_an_unknown_field_in_its_url_or_body(acme, stocked):
     assert accepted == []
 
 
+def edges(schema):
+    """Values that a random search seldom tries, and that PostgreSQL cannot hold."""
+    schema = schema.get("anyOf", [schema])[0]
+    if schema.get("format") == "date-time":
+        return ["0001-01-01T00:00:00+23:00", "9000-12-31T23:59:59Z"]
+    if schema.get("type") == "array":
+        return [[each] for each in edges(schema["items"])]
+    by_type = {"integer": [2**64], "number": [1e308], "string": ["\0"], "object": [{"\0": 1}, {"a": ["\0"]}]}
+    return [] if "enum" in schema else by_type.get(str(schema.get("type")), [])
+
+
+def test_no_field_at_its_edge_causes_an_error(acme, stocked):
+    errors = []
+    for path, method, operation in operations():
+        url = path.format(**path_parameters(stocked, path, operation))
+        body = content_of(operation).get("application/json", {})
+        shape = document()["components"]["schemas"].get(body.get("schema", {}).get("$ref", "").rpartition("/")[2], {})
+        in_query = [each for each in operation.get("parameters", ()) if each.get("in") == "query"]
+        tries = [{"params": {each["name"]: edge}} for each in in_query for edge in edges(each["schema"])]
+        for name, schema in shape.get("properties", {}).items():
+            tries += [{"json": body["example"] | {name: edge}} for edge in edges(schema)]
+        for options in tries:
+            with rolled_back():
+                if acme.http.request(method, url, **options).is_server_error:
+                    errors.append((operation["operationId"], options))
+    assert errors == []
+
+
 def near_the_example(case, example):
     """Wholly made-up bodies seldom name a real queue or agent, so try each of their fields in the example too."""
     if isinstance(case.body, dict) and example:
@@ -168,4 +196,6 @@ def test_schemathesis_finds_no_error_and_no_mismatch(acme, stocked, tmp_path):
         example = content_of(operation).get("application/json", {}).get("example")
         failures = fuzz(acme, schema[path][method], path_parameters(stocked, path, operation), example)
         found += [f"{method} {path}: {title}: {text}" for title, text in failures.items()]
+        # So that a long hunt shows what it has found so far.
+        print(method, path, failures or "")
     assert not found, "\n\n".join(found)

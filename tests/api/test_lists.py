@@ -60,6 +60,15 @@ def test_a_bad_filter_is_named(acme, query):
     assert list(acme.call("GET", CASES, params=query, status=400)["errors"]) == list(query)
 
 
+def test_short_lists_are_paged_by_place(acme):
+    case = acme.add()
+    for name in "abc":
+        acme.post(f"/cases/{case}/signals", {"name": name})
+
+    pages = follow(acme, f"/cases/{case}/signals", limit=2)
+    assert [[signal["name"] for signal in page] for page in pages] == [["a", "b"], ["c"]]
+
+
 def test_queues_agents_and_timelines_are_paged_too(acme):
     case = acme.add()
     acme.settle(acme.start())

@@ -55,7 +55,8 @@ def check_reply(reply):
     assert operation or reply.is_client_error, f"{call}: declare it with @operation"
     if not operation:
         return
-    assert (declared := operation["responses"].get(str(reply.status_code))), f"{call}: this status is not declared"
+    declared = operation["responses"].get(str(reply.status_code))
+    assert declared, f"{call}: this status is not declared"
     if "$ref" in declared:
         declared = document()["components"]["responses"][declared["$ref"].rpartition("/")[2]]
     media_type = reply.headers["Content-Type"].partition(";")[0]

@@ -69,7 +69,8 @@ def _row(name: str, schema: JsonObject, required: bool) -> Row:
 
 def _rows(schema: JsonObject) -> list[Row]:
     required = schema.get("required", ())
-    return [_row(name, field, name in required) for name, field in schema.get("properties", {}).items()]
+    rows = [_row(name, field, name in required) for name, field in schema.get("properties", {}).items()]
+    return sorted(rows, key=lambda row: not row.required)
 
 
 def _content(content: JsonObject, components: JsonObject) -> list[JsonObject]:
