@@ -2,7 +2,7 @@ from collections import defaultdict
 from collections.abc import Iterable
 from typing import Annotated, Any, NoReturn
 
-from pydantic import BeforeValidator, ValidationError
+from pydantic import BeforeValidator, Field, ValidationError
 
 from agents.budgets import unpriced_caps
 from agents.documents import DocumentText, save_document
@@ -11,11 +11,13 @@ from agents.publishing import CannotPublish, lock_set_up, publish_agents
 from agents.specs import AgentSpec
 from casework.designer.applying_triggers import apply_triggers
 from casework.designer.yaml_reading import Document, Unreadable
+from casework.oversight.alert_settings import AlertChoices, choose_alerts, describe_choices
 from core import db, limits
 from core.errors import Conflict, Invalid, TooLarge
 from core.jsontext import JsonObject
 from core.validation import MOST_ERRORS, Input, Path, Slug, faults, spell_path
 from queues.defining import QueueSettings, define_queue
+from queues.models import Queue
 from workspaces.actor import Actor
 from workspaces.roles import Permission
 
@@ -27,8 +29,13 @@ def _blank_is_empty(value: Any) -> Any:
 BLANK_IS_EMPTY = BeforeValidator(_blank_is_empty)
 
 
+class QueueEntry(QueueSettings):
+    # Stored apart from the queue. Null, like {}, goes back to the workspace's.
+    alerts: AlertChoices | None = Field(None, exclude=True)
+
+
 class ProcessFile(Input):
-    queues: Annotated[dict[Slug, Annotated[QueueSettings, BLANK_IS_EMPTY]], BLANK_IS_EMPTY] = {}
+    queues: Annotated[dict[Slug, Annotated[QueueEntry, BLANK_IS_EMPTY]], BLANK_IS_EMPTY] = {}
     documents: Annotated[dict[Slug, DocumentText], BLANK_IS_EMPTY] = {}
     agents: Annotated[dict[Slug, AgentSpec], BLANK_IS_EMPTY] = {}
     triggers: Annotated[dict[Slug, JsonObject], BLANK_IS_EMPTY] = {}
@@ -56,6 +63,17 @@ def _read(source: bytes) -> tuple[Document, ProcessFile]:
         raise _refusal((document.line_of(path), path, text) for path, text in faults(ProcessFile, error)) from None
 
 
+def _apply_queue(actor: Actor, slug: str, entry: QueueEntry, force: bool) -> str:
+    change = define_queue(actor=actor, slug=slug, settings=entry, force=force)
+    if "alerts" in entry.model_fields_set:
+        queue, wanted = Queue.objects.get(workspace=actor.workspace, slug=slug), entry.alerts or AlertChoices()
+        now = AlertChoices.model_validate(describe_choices(actor, queue))
+        if (set(now.off), now.max_wait) != (set(wanted.off), wanted.max_wait):
+            choose_alerts(actor=actor, queue=queue, choices=wanted)
+            return "created" if change == "created" else "updated"
+    return change
+
+
 @db.atomic
 def apply_process(
     *, actor: Actor, source: bytes, replace_trigger: bool = False, force: bool = False
@@ -72,7 +90,7 @@ def apply_process(
     queues, documents = {}, {}
     for slug, settings in process.queues.items():
         try:
-            queues[slug] = define_queue(actor=actor, slug=slug, settings=settings, force=force)
+            queues[slug] = _apply_queue(actor, slug, settings, force)
         except Conflict as error:
             refuse([(("queues", slug), error.detail)], error.code)
         except Invalid as error:

@@ -16,7 +16,7 @@ from core import jsontext, limits
 from core.validation import UNSTORABLE, Path
 
 _WORDS = {"true": True, "false": False, "null": None, "~": None, "": None}
-_JSON_NUMBER = re.compile(r"-?(0|[1-9][0-9]{0,200})(\.[0-9]+)?([eE][-+]?[0-9]{1,4})?")
+JSON_NUMBER = re.compile(r"-?(0|[1-9][0-9]{0,200})(\.[0-9]+)?([eE][-+]?[0-9]{1,4})?")
 _SURROGATE_ESCAPE = re.compile(rb"\\u[dD][89a-fA-F]")
 DEEPEST = limits.NESTING + 8
 SYNTAX_MENDS = {
@@ -96,6 +96,7 @@ class Document:
 
     def _mapping(self, path: Path) -> dict[str, Any]:
         own: dict[str, Any] = {}
+        merges = False
         while not self._closes(yaml.MappingEndEvent):
             key = self._parser.get_event()
             if not isinstance(key, yaml.ScalarEvent):
@@ -110,11 +111,13 @@ class Document:
                     _line(key), f"This name is on line {self.lines[here]} too. Keep one, or join them.", here
                 )
             self.lines[here] = _line(key)
+            merges |= key.value == "<<" and not key.style
+            is_blank = getattr(self._parser.peek_event(), "value", None) == ""
             own[key.value] = self._value(here)
-            if own[key.value] is None and not self._colon_follows(key):
+            if own[key.value] is None and is_blank and not self._colon_follows(key):
                 mend = 'Put text or a number that holds a comma in quotes, as in "1,000".'
                 raise Unreadable(_line(key), f'"{key.value[:50]}" has no colon after it. {mend}', path)
-        merged = own.pop("<<", [])
+        merged = own.pop("<<") if merges else []
         inherited: dict[str, Any] = {}
         for base in merged if isinstance(merged, list) else [merged]:
             if not isinstance(base, dict):
@@ -168,7 +171,7 @@ def _scalar(event: yaml.ScalarEvent, path: Path) -> Any:
         return text
     if text.lower() in _WORDS:
         return _WORDS[text.lower()]
-    return jsontext.loads(text) if _JSON_NUMBER.fullmatch(text) else text
+    return jsontext.loads(text) if JSON_NUMBER.fullmatch(text) else text
 
 
 def _explain(error: yaml.MarkedYAMLError) -> Unreadable:

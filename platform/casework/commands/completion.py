@@ -1,0 +1,12 @@
+import click
+from click.shell_completion import get_completion_class
+
+
+@click.command()
+@click.argument("shell", type=click.Choice(["bash", "zsh", "fish"]))
+@click.pass_context
+def completion(ctx: click.Context, shell: str) -> None:
+    """Print the script that completes commands, options and queues in your shell."""
+    completer = get_completion_class(shell)
+    assert completer
+    click.echo(completer(ctx.find_root().command, {}, "casework", "_CASEWORK_COMPLETE").source())
