@@ -37,7 +37,6 @@ class ProcessEndpoint(Endpoint):
     @operation("get_process", reply=Fields, costly=True)
     def get(self, request: Request) -> HttpResponse:
         """Export the live set-up as a process file in JSON."""
-        self.query(Input)
         return reply(export_process(actor=self.actor))
 
     @operation(
@@ -81,7 +80,6 @@ class ProcessExportEndpoint(Endpoint):
     @operation("export_process", reply=File(("application/yaml",)), costly=True)
     def get(self, request: Request) -> HttpResponse:
         """Export the live set-up as a process file in YAML. It applies back with no change, and holds no secrets."""
-        self.query(Input)
         return HttpResponse(as_file(export_process(actor=self.actor)), content_type="application/yaml")
 
 
