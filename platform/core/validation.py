@@ -144,7 +144,7 @@ def _field_names(schema: type[BaseModel], path: Path) -> list[str]:
 
     for step in path:
         node = resolve(node)
-        by_slug = next(iter(node.get("patternProperties", {}).values()), {})
+        by_slug: Any = next(iter(node.get("patternProperties", {}).values()), {})
         node = node.get("properties", {}).get(step) or node.get("items") or node.get("additionalProperties") or by_slug
     return list(resolve(node).get("properties", ()))
 
