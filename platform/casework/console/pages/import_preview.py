@@ -52,7 +52,8 @@ class PreviewSheet:
         for name in asked.keys() & self.form.fields.keys():
             self.form.add_error(name, asked[name])
         # What was asked or answered stays in sight.
-        self.in_sight = {*_MAIN, *asked, *(name for name in self.form.fields if given.get(name))}
+        main = ("sheet",) if self.preview.survey.recognition else _MAIN
+        self.in_sight = {*main, *asked, *(name for name in self.form.fields if given.get(name))}
 
     def _fields(self) -> Iterator[tuple[str, forms.Field]]:
         survey, source, options = self.preview.survey, self.preview.survey.source, self.options
