@@ -8,8 +8,10 @@ from django.urls import resolve
 
 from casework.api.openapi.document import document
 from casework.api.openapi.parameters import IN_ROUTE
+from casework.api.urls import ROUTES
 
 PREFIX = "/api/v1"
+ROUTE_PATHS = {IN_ROUTE.sub(r"{\2}", route) for route in ROUTES}
 
 
 def _closed(node):
@@ -48,7 +50,7 @@ def check_reply(reply):
     if not request.url.path.startswith(PREFIX) or reply.status_code in (405, 500) or request.method == "HEAD":
         return
     path = IN_ROUTE.sub(r"{\2}", f"/{resolve(request.url.path).route}").removeprefix(PREFIX)
-    if path in ("/", "/openapi.json", "/reference"):
+    if path.removeprefix("/") not in ROUTE_PATHS:
         return
     call = f"{request.method} {path} -> {reply.status_code}"
     operation = document()["paths"].get(path, {}).get(request.method.lower())

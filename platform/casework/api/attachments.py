@@ -16,7 +16,8 @@ from core.errors import Invalid, NotFound
 from core.validation import parse, spell_path
 from queues.attachments.describing import attachments_on, describe_attachment
 from queues.attachments.models import Attachment
-from queues.attachments.serving import INERT_TYPES, UNKNOWN_TYPE, download
+from queues.attachments.serving import INERT_TYPES, download
+from queues.attachments.storing import UNKNOWN_TYPE
 from queues.models import Case, Queue
 from queues.new_cases import NewCase
 from workspaces.actor import Actor

@@ -45,7 +45,7 @@ class _Generator(GenerateJsonSchema):
 class Schemas:
     """Objects are named components. Choices stand in place, since many share the name Status or Kind."""
 
-    def __init__(self, types: Iterable[Hashable]) -> None:
+    def __init__(self, types: Iterable[Any]) -> None:
         adapters: list[Any] = [(each, "validation", TypeAdapter(each)) for each in dict.fromkeys(types)]
         roots, shared = TypeAdapter.json_schemas(adapters, ref_template=REF + "{model}", schema_generator=_Generator)
         self._defined: JsonObject = shared["$defs"]

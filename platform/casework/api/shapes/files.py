@@ -47,6 +47,14 @@ class SampleRow(TypedDict):
     error: str | None
 
 
+class ImportOrigin(TypedDict):
+    product: Literal["duvo", "uipath"]
+    time_zone: Annotated[str, means("In which times that name no zone are read.")]
+    arriving: Annotated[
+        dict[str, int], means("Rows by the status that they arrive in; `under_way` ones arrive failed.")
+    ]
+
+
 class ImportPreview(TypedDict):
     question: Annotated[Problem | None, means("What must be settled, by an option, before the file can be read.")]
     format: Literal["csv", "xlsx", "json", "jsonl"] | None
@@ -56,6 +64,7 @@ class ImportPreview(TypedDict):
     delimiter: str | None
     header_line: int | None
     columns: list[str]
+    origin: Annotated[ImportOrigin | None, means("Set if the file is recognised as another product's.")]
     title_column: str | None
     key_columns: list[str] | None
     fields: Annotated[dict[str, str] | None, means("The data field that each column fills.")]
