@@ -61,6 +61,7 @@ def test_questions_are_answered_seeing_the_result_and_progress_is_live(watch):
     Queue.objects.update(schema={"properties": {"due": {"type": "string", "format": "date"}}})
     content = workbook(["note"], ["x"], Invoices=[["ref", "name", "Due"], ["A1", "Lee", "01/02/2026"], ["A2", "", ""]])
     page = watch("queues/tickets/")
+    page.get_by_text("More", exact=True).click()
     page.get_by_role("button", name="Import").click()
     page.get_by_label("File", exact=True).set_input_files({"name": "a.xlsx", "mimeType": "", "buffer": content})
     page.get_by_role("button", name="Preview").click()
@@ -89,6 +90,7 @@ def test_the_export_control_takes_the_lists_filters(desk, watch):
     desk.add(title="Lost card")
     desk.add(title="Other")
     page = watch("queues/tickets/?search=lost")
+    page.get_by_text("More", exact=True).click()
     page.get_by_role("button", name="Export").click()
     with page.expect_download() as download:
         page.get_by_role("link", name="CSV").click()
