@@ -5,6 +5,7 @@ from typing import Annotated, Literal
 
 from pydantic import Field
 
+from agents.engine.correcting import corrected, is_worker
 from agents.engine.ledger import Ledger
 from agents.engine.state import CaseState
 from agents.engine.turns import follow_values
@@ -15,7 +16,7 @@ from core import db, limits
 from core.errors import Conflict, Invalid
 from core.jsontext import JsonObject
 from core.validation import FILLED, STORABLE, Input, Note, Time
-from queues.data import Data, merge
+from queues.data import Data
 from queues.models import Case, Event
 from queues.new_cases import Label
 from queues.vocabulary import Blocked, EventType, Priority, Status, WokenBy
@@ -70,11 +71,6 @@ def _refuse_if_changed_since(case: CaseState, version: int, detail: JsonObject) 
         raise Conflict(Invalid(errors).detail, code="case_changed", errors=errors)
 
 
-def _corrected(ledger: Ledger, case: CaseState, amendment: Amendment) -> JsonObject:
-    """A person corrects the data as received too, or a tool's pinned argument would repeat the mistake."""
-    return merge(ledger.contents[case.id].received(), amendment.data, amendment.unset)[0]
-
-
 def amend(ledger: Ledger, case: CaseState, amendment: Amendment, by: Actor, *, seen: int | None = None) -> bool:
     """Whether anything changed. The ledger must have read the case's content. A refusal changes nothing."""
     content, before = ledger.contents[case.id], _properties(ledger, case)
@@ -86,10 +82,15 @@ def amend(ledger: Ledger, case: CaseState, amendment: Amendment, by: Actor, *, s
     detail = {"changes": changes} | {name: v for name, v in (("properties", properties), ("note", amendment.note)) if v}
     if seen is not None:
         _refuse_if_changed_since(case, seen, detail)
+    received = None
+    if changes and not is_worker(by):
+        was = content.received()
+        received = corrected(was, content.data(), data)
+        detail["was_received"] = {field: was[field] for field in changes if field in was}
     case.priority, case.due_at = Priority[after["priority"].upper()], after["due_at"]
     content.title, content.labels = after["title"], after["labels"]
     if changes or properties.keys() & {"title", "labels"}:
-        ledger.replace_data(case, data, _corrected(ledger, case, amendment) if changes else None)
+        ledger.replace_data(case, data, received)
     if changes:
         follow_values(ledger, [case])
     ledger.record(case, EventType.UPDATED, detail, by)

@@ -1,14 +1,22 @@
+from contextlib import closing
+
 import pytest
 
 from agents.budgets import this_month
+from agents.connections.health import note_failure
+from agents.connections.models import Connection
 from agents.models import Agent, Usage
+from casework.notices.mailing import send_digests
 from casework.oversight.alerting import alert_pass
 from queues import counts
 from queues.tallies import counting
 from tests.support.browser import words
 from tests.support.database import let_pass
 from tests.support.forms import send
+from tests.support.imap_server import ImapServer, mail
+from tests.support.receiver import Receiver, deliver, is_signed
 from tests.support.waiting import at_once
+from tests.triggers.helpers import EMAIL, check_mail, put, set_clock
 
 
 def look(tenant, after="1m"):
@@ -110,3 +118,114 @@ def test_a_restricted_queues_alerts_reach_nobody_else(desk):
     desk.add("follow-ups")
 
     assert (look(desk, "6m"), look(builder), told(builder)) == ({"no_consumer"}, set(), [])
+
+
+def test_an_answered_run_that_no_worker_takes_up_again(desk):
+    desk.add()
+    request = desk.post(f"/runs/{desk.start()}/requests", {"title": "Pay?"})
+    assert look(desk, "1h") == set()
+
+    desk.answer(request, answer="Yes")
+
+    assert look(desk, "6m") == {"no_live_worker"}
+
+
+def test_a_paused_queues_handovers_are_not_blamed_on_their_worker(desk):
+    desk.end_one("handover", to="expert")
+    desk.post("/queues/tickets/pause")
+
+    assert look(desk, "6m") == set()
+
+
+def test_a_night_outside_working_hours_is_no_incident(desk):
+    desk.apply("agents: {helpdesk: {kind: worker, consumes: [tickets], working_hours_only: true}}")
+    set_clock("2030-01-07T20:00:00Z")
+    desk.add_many(2)
+    assert look(desk, "6h") == set()
+
+    set_clock("2030-01-08T08:59:00Z")
+    assert desk.claim() == []
+    assert look(desk, "2m") == set()
+    assert look(desk, "5h") == {"no_live_worker", "oldest_case"}
+
+
+def test_a_backlog_behind_a_handover_is_one_incident_until_it_drains(desk):
+    def minutes(number, arrivals):
+        for _ in range(number):
+            desk.add_many(arrivals)
+            for run in desk.claim(limit=10):
+                desk.settle(run["id"], "handover", to="expert")
+            desk.settle(desk.start("expert"))
+            let_pass("1m")
+
+    minutes(7, 5)
+    assert look(desk) == {"backlog_growing"}
+    assert desk.get("/queues/tickets/dashboard")["forecast"][0]["clears_in"] is None
+
+    desk.start("expert")
+    assert look(desk, "20m") == look(desk, "3m") == {"backlog_growing"}
+    minutes(1, 0)
+    assert look(desk, "3m") == set()
+
+
+def test_an_alert_that_is_switched_off_gets_no_all_clear_and_hides_no_other(desk):
+    desk.add("follow-ups")
+    look(desk, "6m")
+
+    desk.call("PUT", "/alert-settings", {"off": ["no_consumer"]})
+
+    assert look(desk, "4h") == {"oldest_case"}
+    assert told(desk)[-1] == "Switched off. No consumer: Follow Ups"
+
+
+def test_a_connection_is_broken_after_three_failed_calls_until_a_test_works(desk, model):
+    model.connect(desk)
+    connection = Connection.objects.get()
+
+    for expected in (set(), set(), {"connection_broken"}):
+        note_failure(connection, "No answer.")
+        assert look(desk) == expected
+
+    model.says("OK")
+    desk.post("/connections/main/test")
+    assert look(desk, "3m") == set()
+    assert told(desk) == ["Connection broken: main", "All clear. Connection broken: main"]
+
+
+def test_a_mailbox_whose_checks_keep_failing_is_a_broken_connection(desk):
+    with closing(ImapServer()) as imap:
+        imap.connect(desk)
+        put(desk, EMAIL | {"folder": "Later"})
+        for expected in (set(), set(), {"connection_broken"}):
+            check_mail("5m")
+            assert look(desk) == expected
+
+        imap.deliver(mail(), folder="Later")
+        check_mail("10m")
+        assert look(desk) == set()
+
+
+def test_an_alert_and_its_all_clear_reach_email_a_signed_webhook_and_slack(desk, settings, mailoutbox):
+    settings.EMAIL_HOST = "localhost"
+    with closing(Receiver()) as erp, closing(Receiver()) as slack:
+        erp.subscribe(desk, events=["alert.opened", "alert.cleared"])
+        slack.subscribe(desk, "chat", kind="slack")
+        case = desk.add("follow-ups")
+        look(desk, "6m")
+        send_digests()
+        deliver()
+        desk.post(f"/cases/{case}/cancel")
+        look(desk, "3m")
+        send_digests()
+        deliver()
+
+    titles = ["No consumer: Follow Ups", "All clear. No consumer: Follow Ups"]
+    assert [(each.to, each.subject.partition("] ")[2]) for each in mailoutbox] == [
+        ([desk.user.email], t) for t in titles
+    ]
+    assert [body["blocks"][0]["elements"][0]["elements"][0]["text"] for body in slack.bodies] == titles
+    assert [(body["type"], body["data"]["alert"]["status"]) for body in erp.bodies] == [
+        ("alert.opened", "open"),
+        ("alert.cleared", "cleared"),
+    ]
+    assert all(is_signed(request, erp.secret) for request in erp.requests)

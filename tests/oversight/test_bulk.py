@@ -2,6 +2,7 @@ import pytest
 
 from agents.engine import sweeping
 from agents.models import Call, Run
+from casework.notices.making import make_notices
 from casework.oversight import bulk as bulk_actions
 from casework.oversight.bulk_work import bulk_pass
 from queues.models import CaseContent, Event
@@ -187,3 +188,43 @@ def test_failures_are_grouped_assigned_corrected_and_retried(desk, owner):
         (case, {"account": "A-1"}) for case in unknown
     ]
     assert desk.case(other)["status"] == "failed"
+
+
+def test_retry_leaves_out_a_case_that_was_canceled_in_the_middle_of_its_run(desk, bulk):
+    working, waiting = desk.add_many(2)
+    desk.start()
+    bulk("cancel")
+
+    assert bulk("retry")["left_out"] == {"acted": 1}
+    assert [desk.case(case)["status"] for case in (working, waiting)] == ["canceled", "pending"]
+    desk.post(f"/cases/{working}/retry")
+    bulk("cancel")
+    assert bulk("retry")["changed"] == 2
+
+
+def test_a_case_that_was_never_released_cannot_be_completed_and_so_slip_into_a_retry(desk, bulk):
+    desk.apply("agents: {finder: {kind: worker, consumes: [follow-ups], adds_to: [tickets], ask_if_more_than: 1}}")
+    desk.add("follow-ups")
+    run = desk.start("finder")
+    desk.post(f"/runs/{run}/cases", {"title": "Held"})
+    desk.settle(run, "fail", reason="No")
+
+    assert bulk("complete")["left_out"] == {"not_released": 1}
+
+
+def test_a_deleted_case_breaks_nothing_that_pointed_at_it(desk, owner, bulk):
+    parent = desk.add(key="K", title="Secret")
+    run = desk.start()
+    [child] = desk.post(f"/runs/{run}/cases", {"title": "Child"})["cases"]
+    desk.answer(desk.post(f"/runs/{run}/requests", {"title": "Secret?"}), answer="Yes")
+    desk.settle(desk.start())
+    make_notices()
+
+    assert bulk("delete")["changed"] == 1
+
+    paths = ["", "runs/", "inbox/", "dashboard/", f"cases/{child['id']}/", f"lineage/?case={child['id']}"]
+    pages = [owner.get(f"/w/acme/{path}") for path in paths]
+    assert [(page.status_code, "Secret" in page.text) for page in pages] == [(200, False)] * len(paths)
+    assert desk.claim("helpdesk") == desk.get("/requests")["results"] == []
+    assert desk.case(child["id"])["parent"] == parent
+    assert desk.http.post("/queues/tickets/signals", json={"key": "K", "name": "paid"}).status_code < 500

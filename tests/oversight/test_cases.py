@@ -70,9 +70,10 @@ def test_a_comment_reaches_the_next_run_and_those_mentioned_who_may_see_the_case
 
 
 def test_every_waiting_case_says_why(desk, owner):
-    def why(case):
+    def why(case, paused=0):
         sentence = desk.get(f"/cases/{case}/waiting")["why"]
-        assert sentence in words(owner.get(f"/w/acme/cases/{case}/"))
+        shown = words(owner.get(f"/w/acme/cases/{case}/"))
+        assert shown.count("is paused") == paused if paused else sentence in shown
         return sentence
 
     assert why(desk.add("follow-ups")).startswith("No consumer")
@@ -85,9 +86,9 @@ def test_every_waiting_case_says_why(desk, owner):
     assert desk.get(f"/cases/{cases[0]}/waiting")["why"] is None
 
     desk.post("/agents/helpdesk/pause")
-    assert why(cases[-1]) == "4th in line; Helpdesk is paused."
+    assert why(cases[-1], paused=1) == "4th in line; Helpdesk is paused."
     desk.post("/queues/tickets/pause")
-    assert why(cases[-1]) == "Tickets is paused."
+    assert why(cases[-1], paused=2) == "Tickets is paused."
     desk.post(f"/runs/{runs[0]['id']}/requests", {"title": "Pay?"})
     desk.settle(runs[1]["id"], "postpone", until="30d", wake_on={"signals": ["paid"]})
     let_pass("2d")

@@ -1,8 +1,12 @@
 import random
+from decimal import Decimal
 from itertools import combinations
 
 import pytest
 
+from agents.budgets import add_usage
+from agents.engine.state import Hold
+from agents.models import Run
 from casework.console.map_layout import HEIGHT, WIDTH, lay_out
 from queues.tallies import counting
 from queues.tallies.models import Tally
@@ -119,3 +123,27 @@ def test_no_two_nodes_overlap_whatever_the_wiring(seed):
     for one, other in combinations(placed["nodes"], 2):
         assert abs(one["x"] - other["x"]) >= WIDTH or abs(one["y"] - other["y"]) >= HEIGHT
     assert all(0 <= node["x"] <= placed["width"] - WIDTH for node in placed["nodes"])
+
+
+def test_cost_per_case_is_what_models_cost_over_the_cases_that_finished(desk, owner):
+    desk.add_many(3)
+    runs = [run["id"] for run in desk.claim(limit=3)]
+    for run, cost in zip(runs, ("0.10", "0.15", "0.05"), strict=True):
+        add_usage(Hold.of(Run.objects.get(id=run)), 100, Decimal(cost))
+    desk.settle(runs[0])
+    desk.settle(runs[1], "fail", reason="No")
+
+    assert dashboard(desk)["cost_per_case"] == 0.15
+    assert dashboard(desk, "/queues/follow-ups/dashboard")["cost_per_case"] is None
+    assert "Cost per case$0.15" in words(owner.get("/w/acme/dashboard/"))
+
+
+def test_the_map_counts_no_run_on_a_restricted_queues_case(desk):
+    desk.add()
+    desk.start()
+    desk.share("queues/tickets", restricted=True)
+
+    def running(tenant):
+        return sum(node.get("running", 0) for node in tenant.get("/map")["nodes"])
+
+    assert (running(desk), running(desk.teammate("viewer"))) == (1, 0)

@@ -38,6 +38,21 @@ def test_a_selection_is_made_by_keyboard_survives_updates_and_is_acted_on(desk, 
     assert [case["title"] for case in desk.get("/queues/tickets/cases", "failed")["results"]] == ["Case 4", "Case 2"]
 
 
+def test_a_selection_that_leaves_the_list_does_not_become_all_that_match(desk, watch):
+    case = desk.add()
+    page = watch("queues/tickets/?status=pending")
+    page.locator(".row-select").check()
+    desk.post(f"/cases/{case}/cancel")
+    desk.add(title="Newcomer")
+    page.locator("[data-pill]").click()
+    expect(page.locator(".row-select:checked")).to_have_count(0)
+
+    page.get_by_role("button", name="Act on 1 selected").click()
+    page.get_by_role("button", name="Count the cases").click()
+
+    expect(page.locator("#bulk .errors")).to_contain_text("select again")
+
+
 def test_a_filter_becomes_a_view(desk, watch):
     desk.add_many(9)
     page = watch("queues/tickets/")
@@ -106,6 +121,22 @@ def test_the_dashboard_the_map_and_alerts_follow_the_work(desk, watch):
     expect(page.locator("[data-region=alerts]")).to_contain_text("No consumer: Follow Ups")
 
 
+def serious_faults(page):
+    found = Axe().run(page, options={"resultTypes": ["violations"], "preload": False}).response["violations"]
+    return {each["id"]: each["nodes"][0]["html"][:150] for each in found if each["impact"] in ("serious", "critical")}
+
+
+def test_axe_finds_faults_that_are_planted(watch):
+    page = watch("alerts/")
+
+    page.evaluate("""() => {
+        document.querySelector("main").append(document.createElement("button"));
+        document.querySelector("h1").style.color = "#eee";
+    }""")
+
+    assert serious_faults(page).keys() == {"button-name", "color-contrast"}
+
+
 @pytest.mark.parametrize("scheme", ["light", "dark"])
 def test_axe_finds_no_serious_fault(desk, window, web, scheme):
     desk.end_one("fail", reason="No")
@@ -116,15 +147,23 @@ def test_axe_finds_no_serious_fault(desk, window, web, scheme):
     for duty in (counts.fold, counting.fold, alert_pass):
         duty()
     window.sign_in(desk, web)
-    page, axe, faults = window.page, Axe(), []
+    page, faults = window.page, []
     page.emulate_media(color_scheme=scheme)
-    paths = ["", "dashboard/", "map/", "failures/", "runs/", "alerts/", "inbox/", f"bulk/{bulk}/", f"lineage/?case={case}"]
+    paths = [
+        "",
+        "dashboard/",
+        "map/",
+        "failures/",
+        "runs/",
+        "alerts/",
+        "inbox/",
+        f"bulk/{bulk}/",
+        f"lineage/?case={case}",
+    ]
     paths += [f"cases/{case}/", f"cases/{case}/edit/", "queues/tickets/?label=eu", "queues/tickets/#bulk"]
 
     for path in paths:
         page.goto(f"{web.url}/w/acme/{path}")
-        found = axe.run(page, options={"resultTypes": ["violations"], "preload": False}).response["violations"]
-        serious = [each for each in found if each["impact"] in ("serious", "critical")]
-        faults += [(path, each["id"], each["nodes"][0]["html"][:150]) for each in serious]
+        faults += [(path, *fault) for fault in serious_faults(page).items()]
 
     assert faults == []

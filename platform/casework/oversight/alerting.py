@@ -39,6 +39,7 @@ WHERE id = ANY(ARRAY(
     UNION SELECT workspace_id FROM tallies_tally WHERE span = 'minute' AND start > %(now)s - interval '2 minutes'
     UNION SELECT workspace_id FROM oversight_alert WHERE cleared_at IS NULL
     UNION SELECT workspace_id FROM connections_connection WHERE failures_in_a_row > 0
+    UNION SELECT workspace_id FROM triggers_mailcursor WHERE failures > 0
 )) AND suspended_at IS NULL AND (due_at IS NULL OR due_at <= %(now)s)
 ORDER BY due_at NULLS FIRST LIMIT 200
 """
@@ -85,7 +86,8 @@ def _look_at(workspace_id: UUID) -> None:
     workspace, now = Workspace.objects.get(id=workspace_id), clock.now()
     alerts = Alert.objects.filter(workspace=workspace)
     known = {(alert.subject_id, alert.kind): alert for alert in alerts.filter(cleared_at=None)}
-    for trouble in Survey(workspace, now, known).troubles():
+    survey = Survey(workspace, now, known)
+    for trouble in survey.troubles():
         if alert := known.get((trouble.subject.id, trouble.kind)):
             alert.text, alert.path, alert.last_seen_at = trouble.text, trouble.path, now
             alert.save(update_fields=["text", "path", "last_seen_at"])
@@ -95,7 +97,7 @@ def _look_at(workspace_id: UUID) -> None:
         if now - alert.last_seen_at > CALM_FOR:
             alert.cleared_at = now
             alert.save(update_fields=["cleared_at"])
-            _spread(alert, "alert.cleared")
+            _spread(alert, "alert.cleared", is_on=survey.thresholds.is_on(alert.kind, alert.subject_id))
             alerts.filter(cleared_at__lt=now - KEPT_FOR).delete()
 
 
@@ -124,9 +126,11 @@ def _audience(alert: Alert) -> list[Membership]:
     return list(members.filter(role__in=ADMIN_ROLES))
 
 
-def _spread(alert: Alert, type: str) -> None:
+def _spread(alert: Alert, type: str, *, is_on: bool = True) -> None:
     described = describe_alert(alert)
     title, text = (f"All clear. {alert.title}", "This is over.") if alert.cleared_at else (alert.title, alert.text)
+    if not is_on:
+        title, text = f"Switched off. {alert.title}", "It may not be over, but Casework no longer watches for it."
     event_id = derived_id(alert.cleared_at or alert.created_at, f"{alert.id}/{type}")
     news = News(_audience(alert), title, text, described["path"], alert.queue_id)
     tell(news, type, event_id)

@@ -6,6 +6,7 @@ from django.db import connection
 from django.db.models import Case as Choice
 from django.db.models import Count, QuerySet, Value, When
 
+from agents.engine.correcting import is_worker
 from agents.models import Agent
 from agents.reach import require_may_send
 from casework.oversight.bulk_orders import Order
@@ -43,9 +44,17 @@ def describe_bulk(action: BulkAction) -> JsonObject:
     )
 
 
+def started_in(actor: Actor, queue: Queue) -> QuerySet[BulkAction]:
+    """Newest first."""
+    actions = actor.visible(BulkAction).filter(queue=queue).exclude(status=BulkAction.Status.DRAFT)
+    return actions.select_related("queue", "author__user").order_by("-id")
+
+
 def authorise(actor: Actor, queue: Queue, order: Order) -> Agent | None:
     """Returns the agent that the cases go to, if any."""
     actor.require(order.permission, queue)
+    if order.action in ("complete", "send") and is_worker(actor):
+        raise Forbidden(f"A key that works cases cannot {order.action} them by hand. Use one without the work scope.")
     if order.agent is None:
         return None
     agent = actor.find(Agent, slug=order.agent)
@@ -96,6 +105,7 @@ def start_bulk(*, actor: Actor, action: BulkAction) -> BulkAction:
     after = action.order | {"total": action.total, "left_out": action.left_out}
     audit.record(actor, f"bulk.{action.order['action']}", action.id, action.queue.slug, after=after)
     hints.send(hints.Audience.DISPATCHER, ["bulk"])
+    hints.send(hints.Audience.WEB, [topics.queue(action.queue_id)])
     return action
 
 

@@ -13,7 +13,8 @@ from core import limits
 from core.jsontext import JsonObject
 from core.validation import FILLED, STORABLE, Id, Input, Note, Slug
 from queues.data import Data
-from queues.vocabulary import CLOSED, Cause, Status
+from queues.models import Event
+from queues.vocabulary import CLOSED, Cause, EventType, Status
 from workspaces.roles import Permission
 
 Action = Literal["retry", "cancel", "complete", "fail", "run_now", "set_priority", "label", "edit", "send", "delete"]
@@ -29,12 +30,17 @@ TAKES = {
 NEEDS = {name: fields for name, fields in TAKES.items() if name != "retry"} | {"fail": ("reason",)}
 CLOSED_CASE = Q(status__in=CLOSED)
 UNDER_WAY = Q(run_id__isnull=False)
-MAY_HAVE_ACTED = Q(cause__isnull=False, cause__in=(Cause.WORKER_LOST, Cause.STOPPED)) | Q(
-    Exists(
-        Call.objects.filter(
-            case_id=OuterRef("id"), read_only=False, status__in=(Call.Status.UNKNOWN, Call.Status.STARTED)
-        )
-    )
+NOT_RELEASED = Q(cause__isnull=False, cause=Cause.NOT_RELEASED)
+_CALLS_IN_DOUBT = Call.objects.filter(
+    case_id=OuterRef("id"), read_only=False, status__in=(Call.Status.UNKNOWN, Call.Status.STARTED)
+)
+_CANCELED_MID_RUN = Event.objects.filter(
+    case_id=OuterRef("id"), type=EventType.CANCELED, run_id__isnull=False, at__gte=OuterRef("closed_at")
+)
+MAY_HAVE_ACTED = (
+    Q(cause__isnull=False, cause__in=(Cause.WORKER_LOST, Cause.STOPPED))
+    | Q(Exists(_CALLS_IN_DOUBT))
+    | (Q(status=Status.CANCELED) & Q(Exists(_CANCELED_MID_RUN)))
 )
 LEFT_OUT = {
     "open": "still open",
@@ -91,14 +97,14 @@ class Order(Input):
         match self.action:
             case "retry":
                 return (
-                    {"open": ~CLOSED_CASE, "not_released": Q(cause__isnull=False, cause=Cause.NOT_RELEASED)}
+                    {"open": ~CLOSED_CASE, "not_released": NOT_RELEASED}
                     | ({} if self.include_completed else {"completed": Q(status=Status.COMPLETED)})
                     | ({} if self.include_acted else {"acted": MAY_HAVE_ACTED})
                 )
             case "cancel" | "set_priority":
                 return {"closed": CLOSED_CASE}
             case "complete":
-                return {"completed": Q(status=Status.COMPLETED), "under_way": UNDER_WAY}
+                return {"completed": Q(status=Status.COMPLETED), "under_way": UNDER_WAY, "not_released": NOT_RELEASED}
             case "fail" | "send":
                 return {"closed": CLOSED_CASE, "under_way": UNDER_WAY}
             case "run_now":

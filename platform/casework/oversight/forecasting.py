@@ -8,7 +8,7 @@ from uuid import UUID
 
 from django.db.models import Min, Sum
 
-from agents.models import Assignment
+from agents.models import Assignment, RunStatus
 from core.jsontext import JsonObject
 from queues.models import Queue
 from queues.tallies.counting import Measure
@@ -21,6 +21,8 @@ SHORTEST_BASIS = timedelta(seconds=10)
 UTILISATION = 0.8
 # Arrivals that all fell within so many minutes were a batch, which says nothing of what is to come.
 BATCH_MINUTES = 2
+# After these, a run's case is pending again.
+STAYING = (RunStatus.HANDED_OVER, RunStatus.LOST, RunStatus.RELEASED)
 
 # Queue, agent, measure, part, the sum, and the first minute that had any.
 Entry = tuple[UUID, UUID, str, str, float, datetime]
@@ -40,10 +42,11 @@ class Recent:
     def amount(self, measure: Measure, *, queue: UUID | None = None, by: UUID | None = None, part: str = "") -> float:
         return sum(entry[4] for entry in self._of(measure, queue, by, part))
 
-    def per_second(self, measure: Measure, *, queue: UUID, by: UUID | None = None) -> float:
+    def per_second(self, measure: Measure, *, queue: UUID, by: UUID | None = None, but: Sequence[str] = ()) -> float:
         """Since it began, if that was within the window."""
         began = min((entry[5] for entry in self._of(measure, queue, by, "")), default=self.now)
-        return self.amount(measure, queue=queue, by=by) / max(self.now - began, SHORTEST_BASIS).total_seconds()
+        amount = sum(entry[4] for entry in self._of(measure, queue, by, "") if entry[3] not in but)
+        return amount / max(self.now - began, SHORTEST_BASIS).total_seconds()
 
     def _of(self, measure: Measure, queue: UUID | None, by: UUID | None, part: str) -> list[Entry]:
         return [
@@ -69,14 +72,16 @@ def forecast(queues: Sequence[Queue], by_status: Mapping[UUID, Mapping[str, int]
         consumer = consumers.get(queue.id)
         line = by_status[queue.id][Status.PENDING]
         arriving = recent.per_second(Measure.ARRIVED, queue=queue.id) if queue.id in steady else 0.0
+        for_consumer = arriving
         if arriving and consumer:
-            arriving += recent.per_second(Measure.RETURNED, queue=queue.id, by=consumer.id)
-        # Runs, not endings: a case that is postponed or handed over has left the line too.
-        leaving = recent.per_second(Measure.RUNS, queue=queue.id, by=consumer.id) if consumer else 0.0
+            for_consumer += recent.per_second(Measure.RETURNED, queue=queue.id, by=consumer.id)
+            arriving += recent.per_second(Measure.RETURNED, queue=queue.id)
+        # Runs, not endings: a case that is postponed is no longer pending either.
+        leaving = recent.per_second(Measure.RUNS, queue=queue.id, but=STAYING)
         needed = None
         if consumer and arriving and (runs := recent.amount(Measure.BUSY_RUNS, queue=queue.id, by=consumer.id)):
             seconds_each = recent.amount(Measure.BUSY_SECONDS, queue=queue.id, by=consumer.id) / runs
-            needed = max(1, math.ceil(arriving * seconds_each / UTILISATION))
+            needed = max(1, math.ceil(for_consumer * seconds_each / UTILISATION))
         forecasts.append(
             {
                 "queue": queue.slug,

@@ -6,9 +6,10 @@ from datetime import datetime
 from uuid import UUID
 
 from django.db import connection
-from django.db.models import Count
+from django.db.models import Count, Min
 
 from agents.models import Run, RunStatus
+from queues.models import Case
 from queues.vocabulary import CLOSED, Status
 
 # Counting a line costs as much as it is long.
@@ -55,6 +56,12 @@ def lines_in(lanes: Collection[UUID], barred_queues: Collection[UUID] = ()) -> d
     with connection.cursor() as cursor:
         cursor.execute(LINES, {"lanes": list(lanes), "barred": list(barred_queues), "most": LONGEST_COUNTED})
         return {lane: Line(cases, since) for lane, cases, since in cursor.fetchall()}
+
+
+def resumable_since(agent_ids: Collection[UUID]) -> dict[UUID | None, datetime]:
+    """By agent, since when a run that was answered or interrupted has waited to go on. Its case is in no lane."""
+    ready = Run.objects.filter(agent_id__in=agent_ids, status=RunStatus.READY).values("case_id")
+    return dict(Case.objects.filter(id__in=ready).values_list("agent_id").annotate(Min("updated_at")))
 
 
 def oldest_open(queue_ids: Collection[UUID]) -> dict[UUID, tuple[UUID, datetime]]:

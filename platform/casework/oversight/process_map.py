@@ -3,10 +3,12 @@
 from collections.abc import Iterator
 from datetime import timedelta
 
-from agents.models import Agent
+from django.db.models import Count
+
+from agents.models import Agent, Run, RunStatus
 from agents.setups import setup_of
 from casework.oversight.forecasting import Recent
-from casework.oversight.lines import lines_in, slots_taken
+from casework.oversight.lines import lines_in
 from casework.triggers.models import Trigger
 from core import clock
 from core.jsontext import JsonObject
@@ -41,7 +43,8 @@ def process_map(actor: Actor) -> JsonObject:
     now, queues = clock.now(), list(actor.visible(Queue).order_by("slug"))
     agents = list(actor.visible(Agent).exclude(live_revision=None).order_by("slug"))
     queue_ids, agent_ids = [queue.id for queue in queues], [agent.id for agent in agents]
-    by_status, running = counts(queue_ids), slots_taken(agent_ids)
+    runs = actor.visible(Run).filter(agent_id__in=agent_ids, status=RunStatus.RUNNING)
+    by_status, running = counts(queue_ids), dict(runs.values_list("agent_id").annotate(Count("agent_id")))
     lines = lines_in([*queue_ids, *agent_ids], actor.barred(Queue))
     nodes: list[JsonObject] = [
         {"id": f"queue:{queue.slug}", "type": "queue", "slug": queue.slug, "name": queue.name}

@@ -5,17 +5,20 @@ from dataclasses import dataclass
 from datetime import datetime, timedelta
 from uuid import UUID
 
-from django.db.models import Count, Sum
+from django.db.models import Count, Q, Sum
 
 from agents.budgets import month_usage
 from agents.connections.models import Connection
+from agents.engine import throttling
 from agents.models import Agent, Assignment
+from agents.setups import live_setup
 from agents.specs import Kind
 from casework.oversight.alert_settings import Thresholds
 from casework.oversight.filters import due_by
 from casework.oversight.forecasting import RECENT, Recent, forecast
-from casework.oversight.lines import lines_in, slots_taken
+from casework.oversight.lines import lines_in, resumable_since, slots_taken
 from casework.oversight.models import AlertKind
+from casework.triggers.models import MailCursor
 from core import durations
 from queues.counts import counts
 from queues.models import DUE, Case, Queue
@@ -27,6 +30,8 @@ from workspaces.models import Shareable, Workspace
 # How long the next case must have waited before a line that does not move is news.
 PATIENCE = timedelta(minutes=5)
 SMALLEST_BACKLOG = 25
+# A backlog that hovers is one incident: it is over once arrivals fall below this share of those leaving.
+DRAINING_SHARE = 0.8
 FEWEST_FAILURES = 5
 FAILING_SHARE = 0.2
 BROKEN_AFTER = 3
@@ -50,21 +55,32 @@ class Survey:
         self.queues = list(Queue.objects.filter(workspace=workspace))
         self.agents = list(Agent.objects.filter(workspace=workspace).exclude(live_revision=None))
         self.queue_ids = [queue.id for queue in self.queues]
-        lines = lines_in([*self.queue_ids, *(agent.id for agent in self.agents)])
-        self.waits = {lane: now - line.since for lane, line in lines.items()}
+        agent_ids, paused = [agent.id for agent in self.agents], [each.id for each in self.queues if each.paused_at]
+        # An agent cannot take a paused queue's cases, so their wait is not its trouble.
+        lines = lines_in(self.queue_ids) | lines_in(agent_ids, paused)
+        self.waits: dict[UUID | None, timedelta] = {lane: now - line.since for lane, line in lines.items()}
+        for agent_id, since in resumable_since(agent_ids).items():
+            self.waits[agent_id] = max(now - since, self.waits.get(agent_id, timedelta()))
         triggers = Assignment.objects.filter(workspace=workspace, trigger=True).select_related("agent")
         self.consumers = {trigger.queue_id: trigger.agent for trigger in triggers}
         self.by_status = counts(self.queue_ids)
 
     def troubles(self) -> Iterator[Trouble]:
-        looks = (self._lines, self._backlogs, self._deadlines, self._failures, self._workers, self._outside)
+        looks = [self._lines, self._backlogs, self._deadlines, self._failures]
+        looks += [self._workers, self._connections, self._budget]
         for trouble in (trouble for look in looks for trouble in look()):
             if self.thresholds.is_on(trouble.kind, trouble.subject.id):
                 yield trouble
 
-    def _resting(self, agent: Agent | None) -> bool:
+    def _is_off_duty(self, agent: Agent) -> bool:
+        setup = live_setup(agent.id)
+        return throttling.is_throttled(setup) and throttling.allowance(setup, self.now)[2]
+
+    def _has_rested(self, agent: Agent | None, within: timedelta) -> bool:
         """Outside its working hours, or at its rate limit: waiting is what was asked for."""
-        return bool(agent and agent.not_before and agent.not_before > self.now)
+        if agent is None:
+            return False
+        return bool(agent.not_before and self.now - agent.not_before < within) or self._is_off_duty(agent)
 
     def _stuck(self, lane: UUID) -> bool:
         return self.waits.get(lane, timedelta()) > PATIENCE
@@ -75,18 +91,31 @@ class Survey:
             taker = place if isinstance(place, Agent) else self.consumers.get(place.id)
             path, wait = f"{place._meta.model_name}s/{place.slug}/", self.waits.get(place.id, timedelta())
             going_on = (place.id, AlertKind.OLDEST_CASE) in self.known
-            if taker is None and self._stuck(place.id):
+            max_wait = self.thresholds.max_wait(place.id)
+            if taker is None and self._stuck(place.id) and self.thresholds.is_on(AlertKind.NO_CONSUMER, place.id):
                 text = "Its cases wait, and no agent takes them. Give one the trigger."
                 yield Trouble(AlertKind.NO_CONSUMER, place, f"No consumer: {place.name}", text, path)
-            elif wait > self.thresholds.max_wait(place.id) and (going_on or not self._resting(taker)):
+            elif wait > max_wait and (going_on or not self._has_rested(taker, max_wait)):
                 text = f"The next case has been in line for {durations.roughly(wait.total_seconds())}."
                 yield Trouble(AlertKind.OLDEST_CASE, place, f"Waiting too long: {place.name}", text, path)
 
+    def _is_held_up(self, queue: Queue, recent: Recent) -> bool:
+        """In its own line, or in that of an agent that its cases are handed to."""
+        if (queue.id, AlertKind.BACKLOG_GROWING) in self.known:
+            return any(map(self._stuck, [queue.id, *(agent.id for agent in self.agents)]))
+        if self._stuck(queue.id):
+            return not self._is_off_duty(self.consumers[queue.id])
+        behind = [agent for agent in self.agents if self._stuck(agent.id) and not self._is_off_duty(agent)]
+        return any(recent.amount(Measure.HANDED_TO, queue=queue.id, part=agent.slug) for agent in behind)
+
     def _backlogs(self) -> Iterator[Trouble]:
         long = [queue for queue in self.queues if self.by_status[queue.id][Status.PENDING] >= SMALLEST_BACKLOG]
-        queues = [queue for queue in long if self._stuck(queue.id) and queue.id in self.consumers]
+        recent = Recent([queue.id for queue in long], self.now)
+        queues = [queue for queue in long if queue.id in self.consumers and self._is_held_up(queue, recent)]
         for queue, ahead in zip(queues, forecast(queues, self.by_status, self.now) if queues else [], strict=True):
-            if ahead["arriving_per_hour"] > ahead["leaving_per_hour"]:
+            arriving, leaving = ahead["arriving_per_hour"], ahead["leaving_per_hour"]
+            going_on = (queue.id, AlertKind.BACKLOG_GROWING) in self.known
+            if arriving > leaving or (going_on and arriving >= leaving * DRAINING_SHARE):
                 text = "{pending:,} are pending. {arriving_per_hour:,} arrive an hour, and {leaving_per_hour:,} leave."
                 mend = " {consumer} would keep up with {concurrency_needed:,} at a time."
                 text += mend if (ahead["concurrency_needed"] or 0) > ahead["concurrency"] else ""
@@ -129,18 +158,22 @@ class Survey:
         wanted = {agent.id for lane, agent in self.consumers.items() if lane in open_queues and self._stuck(lane)}
         workers = [agent for agent in self.agents if agent.kind == Kind.WORKER and agent.paused_at is None]
         for agent in workers:
-            if (agent.id in wanted or self._stuck(agent.id)) and not self._resting(agent):
+            if (agent.id in wanted or self._stuck(agent.id)) and not self._has_rested(agent, PATIENCE):
                 lately = Recent(self.queue_ids, self.now, PATIENCE).amount(Measure.RUNS, by=agent.id)
                 if not lately and not slots_taken([agent.id]):
                     text = "Cases wait for it, and no worker claims them. Check that its program is running."
                     title = f"No live worker: {agent.name}"
                     yield Trouble(AlertKind.NO_LIVE_WORKER, agent, title, text, f"agents/{agent.slug}/")
 
-    def _outside(self) -> Iterator[Trouble]:
-        broken = Connection.objects.filter(workspace=self.workspace, failures_in_a_row__gte=BROKEN_AFTER)
-        for each in broken.only("slug", "workspace_id", "last_failure"):
-            title = f"Connection broken: {each.slug}"
-            yield Trouble(AlertKind.CONNECTION_BROKEN, each, title, each.last_failure, f"connections/{each.slug}/")
+    def _connections(self) -> Iterator[Trouble]:
+        unread = MailCursor.objects.filter(workspace=self.workspace, failures__gte=BROKEN_AFTER, trigger__enabled=True)
+        why = dict(unread.values_list("trigger__connection_id", "trouble"))
+        broken = Connection.objects.filter(Q(failures_in_a_row__gte=BROKEN_AFTER) | Q(id__in=why))
+        for each in broken.filter(workspace=self.workspace).only("slug", "workspace_id", "last_failure"):
+            title, text = f"Connection broken: {each.slug}", why.get(each.id, each.last_failure)
+            yield Trouble(AlertKind.CONNECTION_BROKEN, each, title, text, f"connections/{each.slug}/")
+
+    def _budget(self) -> Iterator[Trouble]:
         caps = {"tokens": self.workspace.monthly_tokens, "cost": self.workspace.monthly_cost}
         if any(caps.values()):
             used = month_usage(self.workspace.id)

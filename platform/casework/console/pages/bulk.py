@@ -5,21 +5,23 @@ from functools import cached_property
 from django import forms
 from django.http import QueryDict
 
+from casework.console.corrections import typed_field
 from casework.console.forms import ActionForm, Text
 from casework.console.live.regions import Block, Region
 from casework.console.page import Page
-from casework.console.typed_inputs import typed_value
-from casework.oversight.bulk import draft_bulk, start_bulk, stop_bulk
+from casework.oversight.bulk import draft_bulk, start_bulk, started_in, stop_bulk
 from casework.oversight.bulk_orders import LEFT_OUT, TAKES, Order
 from casework.oversight.filters import Filter
 from casework.oversight.models import BulkAction
+from core.errors import Problem
 from core.jsontext import JsonObject
 from core.text import listed
 from core.validation import parse
 from queues import topics
-from queues.models import Queue
+from queues.models import Case, CaseContent, Queue
 from workspaces.roles import Permission
 
+UNDER_WAY_SHOWN = 5
 VERBS = {
     "retry": "Retry",
     "cancel": "Cancel",
@@ -47,19 +49,38 @@ class BulkForm(ActionForm):
     agent = Text()
     field = Text(label="Field to correct", widget=forms.TextInput({"list": "field-names", "autocomplete": "off"}))
     value = Text(label="New value")
+    # Set while the page says "3 selected", so that a selection that is lost is never taken for all that match.
+    selecting = forms.BooleanField(required=False, widget=forms.HiddenInput)
 
     @property
     def selected(self) -> list[str]:
         return list(dict.fromkeys(self.data.getlist("case"))) if isinstance(self.data, QueryDict) else []
 
+    def _sample(self, queue: Queue, wanted: Filter) -> JsonObject:
+        """The data of one of the cases that the action is about."""
+        cases = Case.objects.filter(queue=queue, status__in=wanted.statuses())
+        if self.selected:
+            cases = cases.filter(id__in=parse(Order, {"action": "cancel", "cases": self.selected}).cases or ())
+        first = wanted.narrow(cases, queue).order_by("-id")[:1]
+        return CaseContent.objects.filter(case__in=first).values_list("data", flat=True).first() or {}
+
     def order(self, queue: Queue, wanted: Filter) -> Order:
         typed, verb = self.filled(), self.cleaned_data["verb"]
         given: JsonObject = typed | {name: listed(typed.get(name, "")) for name in ("add_labels", "remove_labels")}
-        if "field" in typed:
-            given["data"] = {typed["field"]: typed_value(queue, typed["field"], self.cleaned_data["value"])}
-        selected = self.selected
+        if not (selected := self.selected) and self.cleaned_data["selecting"]:
+            raise Problem("The cases that you selected have left this list. Close this, and select again.")
+        if "data" in TAKES.get(verb, ()):
+            field, value = self.cleaned_data["field"], self.cleaned_data["value"]
+            given["data"] = typed_field(queue, field, value, self._sample(queue, wanted) if field else {})
         taken = {name: given[name] for name in ("reason", *TAKES.get(verb, ())) if name in given}
         return parse(Order, {"action": verb} | taken | ({"cases": selected} if selected else {"filter": wanted.flat()}))
+
+
+def under_way(page: Page, queue: Queue) -> list[JsonObject]:
+    running = started_in(page.actor, queue).filter(status=BulkAction.Status.RUNNING)[:UNDER_WAY_SHOWN]
+    return [
+        {"bulk": each, "verb": VERBS[each.order["action"]], "handled": each.changed + each.skipped} for each in running
+    ]
 
 
 class ConfirmForm(ActionForm):

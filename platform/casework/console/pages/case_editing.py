@@ -8,14 +8,13 @@ from zoneinfo import ZoneInfo
 from django import forms
 
 from agents.engine.amending import Edit, edit_case
+from casework.console.corrections import label_changes, typed_field
 from casework.console.editing import MOST_INPUTS, Editor
 from casework.console.forms import ActionForm, Text
 from casework.console.page import Page
-from casework.console.typed_inputs import typed_value
 from core import limits
 from core.errors import Conflict, Invalid
 from core.jsontext import JsonObject
-from core.text import listed
 from core.validation import parse, parse_time
 from queues.data import undo
 from queues.models import Case, CaseContent, Event
@@ -87,9 +86,7 @@ class CaseEditPage(Page):
     def _edit(self, typed: JsonObject) -> Edit:
         edit: JsonObject = {name: typed[name] for name, shown in self.shown.items() if typed[name] != shown}
         if "labels" in edit:
-            labels, before = listed(edit.pop("labels")), self.original["labels"]
-            edit["add_labels"] = [label for label in labels if label not in before]
-            edit["remove_labels"] = [label for label in before if label not in labels]
+            edit |= label_changes(self.original["labels"], edit.pop("labels"))
         if "due_at" in edit:
             try:
                 edit["due_at"] = (
@@ -97,11 +94,8 @@ class CaseEditPage(Page):
                 )
             except ValueError:
                 raise Invalid.field("due_at", "Choose a date and a time.") from None
-        edit["data"] = self.editor.changes()
-        if typed["field"]:
-            edit["data"][typed["field"]] = typed_value(self.case.queue, typed["field"], typed["value"])
-        elif typed["value"]:
-            raise Invalid.field("field", "The value needs a name.")
+        added = typed_field(self.case.queue, typed["field"], typed["value"], self.original["data"])
+        edit["data"] = self.editor.changes() | added
         unset = [typed["remove"]] if typed["remove"] else []
         return parse(Edit, edit | {"unset": unset, "note": typed["note"] or None, "version": typed["seen"]})
 

@@ -4,6 +4,7 @@ const form = document.getElementById("bulk-form");
 function count() {
   const selected = new Set(new FormData(form).getAll("case")).size;
   for (const place of document.querySelectorAll("[data-selected]")) place.textContent = selected ? `${selected} selected` : "all that match";
+  form.elements.selecting.value = selected ? "true" : "";
 }
 
 function showFields() {
@@ -12,6 +13,9 @@ function showFields() {
 
 if (form) {
   let last;
+  for (const { value } of form.querySelectorAll("[data-kept]")) {
+    for (const box of document.querySelectorAll(".row-select")) box.checked ||= box.value === value;
+  }
   document.addEventListener("click", ({ target, shiftKey }) => {
     if (!target.matches(".row-select")) return;
     // What a refused form brought back gives way to a new selection.
