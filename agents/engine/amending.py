@@ -1,13 +1,13 @@
 """What a person may change about a case, short of closing or retrying it. Each takes a case that is locked."""
 
 from collections.abc import Sequence
-from typing import Annotated, Literal
+from typing import Annotated
 
 from pydantic import Field
 
 from agents.engine.correcting import corrected, is_worker
 from agents.engine.ledger import Ledger
-from agents.engine.state import CaseState
+from agents.engine.state import CaseState, Hold
 from agents.engine.turns import follow_values
 from agents.engine.updating import merged
 from agents.engine.waking import forget_wait, wake
@@ -19,6 +19,7 @@ from core.validation import FILLED, STORABLE, Input, Note, Time
 from queues.data import Data
 from queues.models import Case, Event
 from queues.new_cases import Label
+from queues.priorities import PriorityName
 from queues.vocabulary import Blocked, EventType, Priority, Status, WokenBy
 from workspaces.actor import Actor
 
@@ -31,7 +32,7 @@ class Amendment(Input):
     title: Annotated[str, Field(max_length=limits.TITLE_CHARS), FILLED] | None = None
     data: Data = {}
     unset: list[Annotated[str, STORABLE]] = []
-    priority: Literal["low", "normal", "high"] | None = None
+    priority: PriorityName | None = None
     add_labels: Labels = []
     remove_labels: Labels = []
     due_at: Time | None = None
@@ -71,7 +72,7 @@ def _refuse_if_changed_since(case: CaseState, version: int, detail: JsonObject) 
         raise Conflict(Invalid(errors).detail, code="case_changed", errors=errors)
 
 
-def amend(ledger: Ledger, case: CaseState, amendment: Amendment, by: Actor, *, seen: int | None = None) -> bool:
+def amend(ledger: Ledger, case: CaseState, amendment: Amendment, by: Actor | Hold, *, seen: int | None = None) -> bool:
     """Whether anything changed. The ledger must have read the case's content. A refusal changes nothing."""
     content, before = ledger.contents[case.id], _properties(ledger, case)
     after = _amended_properties(before, amendment)
@@ -83,7 +84,7 @@ def amend(ledger: Ledger, case: CaseState, amendment: Amendment, by: Actor, *, s
     if seen is not None:
         _refuse_if_changed_since(case, seen, detail)
     received = None
-    if changes and not is_worker(by):
+    if changes and isinstance(by, Actor) and not is_worker(by):
         was = content.received()
         received = corrected(was, content.data(), data)
         detail["was_received"] = {field: was[field] for field in changes if field in was}

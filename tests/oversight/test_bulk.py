@@ -181,6 +181,7 @@ def test_failures_are_grouped_assigned_corrected_and_retried(desk, owner):
     path = "/w/acme/queues/tickets/?cause=none&reason=No+account+7"
     confirming = send(owner, path, "bulk", {"verb": "retry", "field": "account", "value": "A-1"})
     assert "This will touch 2 cases" in words(confirming)
+    assert "Reason: No account 7" in words(confirming)
     send(owner, confirming.request["PATH_INFO"], "start")
     bulk_pass()
 

@@ -1,6 +1,7 @@
 """Editing and commenting on a case, why it waits, its lineage and its runs."""
 
 from casework.notices.making import make_notices
+from casework.oversight import lineage
 from queues.models import CaseContent
 from tests.support.browser import words
 from tests.support.database import let_pass
@@ -136,6 +137,15 @@ def test_a_case_without_a_correlation_id_begins_its_own_lineage(desk):
     [child] = desk.post(f"/runs/{desk.start()}/cases", {"title": "Follow up"})["cases"]
 
     assert [case["id"] for case in desk.get("/lineage", case=child["id"])["cases"]] == [parent, child["id"]]
+
+
+def test_a_long_lineage_keeps_the_case_that_it_was_opened_from(desk, owner, monkeypatch):
+    monkeypatch.setattr(lineage, "CASES", 3)
+    last = desk.add_many(6, correlation_id="mail-1")[-1]
+
+    shown = words(owner.get("/w/acme/lineage/", {"case": last}))
+
+    assert [number for number in range(6) if f"Case {number}" in shown] == [0, 1, 5]
 
 
 def test_runs_are_listed_newest_first_by_agent_status_and_case(desk, owner):

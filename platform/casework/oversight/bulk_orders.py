@@ -14,6 +14,7 @@ from core.jsontext import JsonObject
 from core.validation import FILLED, STORABLE, Id, Input, Note, Slug
 from queues.data import Data
 from queues.models import Event
+from queues.priorities import PriorityName
 from queues.vocabulary import CLOSED, Cause, EventType, Status
 from workspaces.roles import Permission
 
@@ -59,7 +60,7 @@ class Order(Input):
     cases: Annotated[list[Id], Field(max_length=limits.BATCH)] | None = None
     filter: Filter | None = None
     reason: Annotated[Note, FILLED] | None = None
-    priority: Literal["low", "normal", "high"] | None = None
+    priority: PriorityName | None = None
     add_labels: Labels = []
     remove_labels: Labels = []
     data: Data = {}

@@ -49,12 +49,14 @@ class Start(Input):
         return CaseContent.objects.values_list("correlation_id", flat=True).get(case=case)
 
 
-def _members(actor: Actor, correlation_id: str) -> tuple[list[CaseContent], int]:
-    """The first cases, and how many more there are."""
+def _members(actor: Actor, correlation_id: str, start: UUID | None) -> tuple[list[CaseContent], int]:
+    """The first cases, with `start` however late it came, and how many more there are."""
     contents: QuerySet[CaseContent] = actor.visible(CaseContent).filter(correlation_id=correlation_id)
     contents = contents.only("title", "parent_id").order_by("case_id")
     members = list(contents.filter(INHERITED)[:CASES])
     more = contents.filter(INHERITED).count() - CASES if len(members) == CASES else 0
+    if more and start and start > members[-1].case_id:
+        members[-1] = contents.filter(INHERITED, case_id=start).first() or members[-1]
     # A case that was given no correlation id uses its own id, and is left out of the index.
     with suppress(ValueError):
         members[:0] = contents.filter(~INHERITED, case_id=UUID(correlation_id))
@@ -79,9 +81,9 @@ def _stages(events: Sequence[Event], now: datetime) -> list[JsonObject]:
     return stages
 
 
-def journey(actor: Actor, correlation_id: str) -> JsonObject:
+def journey(actor: Actor, correlation_id: str, start: UUID | None = None) -> JsonObject:
     """Each case comes after its parent, and before its parent's next child."""
-    members, more = _members(actor, correlation_id)
+    members, more = _members(actor, correlation_id, start)
     cases = actor.visible(Case).in_bulk([member.case_id for member in members])
     moves = Event.objects.filter(case_id__in=cases, type__in=AFTER).defer("detail").order_by("case_id", "seq")
     events, children, now = defaultdict(list), defaultdict(list), clock.now()

@@ -9,6 +9,8 @@ from casework.console.corrections import typed_field
 from casework.console.forms import ActionForm, Text
 from casework.console.live.regions import Block, Region
 from casework.console.page import Page
+from casework.console.pages.queue_listing import Listing
+from casework.console.wording import in_words
 from casework.oversight.bulk import draft_bulk, start_bulk, started_in, stop_bulk
 from casework.oversight.bulk_orders import LEFT_OUT, TAKES, Order
 from casework.oversight.filters import Filter
@@ -119,7 +121,14 @@ class BulkPage(Page):
     @property
     def details(self) -> JsonObject:
         order = self.bulk.order
-        return {name: value for name, value in order.items() if name not in ("action", "cases", "filter")}
+        return {in_words(name): value for name, value in order.items() if name not in ("action", "cases", "filter")}
+
+    @property
+    def conditions(self) -> list[str]:
+        """The filter, as the queue's page words it."""
+        listing = parse(Listing, self.bulk.order.get("filter", {}))
+        own = [f"{in_words(name)}: {text}" for name, text in listing.flat().items() if name in ("status", "search")]
+        return own + [words for words, _ in listing.chips()]
 
     def on_start(self, form: ConfirmForm) -> str:
         start_bulk(actor=self.actor, action=self.bulk)

@@ -28,7 +28,7 @@ class LineagePage(Page):
     @cached_property
     def journey(self) -> JsonObject:
         """With each stage placed on one time axis, which runs from 0 to 100."""
-        found = journey(self.actor, self.correlation_id) if self.correlation_id else {"cases": []}
+        found = journey(self.actor, self.correlation_id, self.start.case) if self.correlation_id else {"cases": []}
         if not (stages := [stage for case in found["cases"] for stage in case["stages"]]):
             return found
         began = min(stage["started_at"] for stage in stages)
@@ -40,7 +40,9 @@ class LineagePage(Page):
             stage |= {"x": f"{left:.2f}", "width": f"{width:.2f}"}
         for case in found["cases"]:
             # Short stages are drawn last, so that they are not covered.
-            case["bars"] = sorted(case["stages"], key=lambda stage: (-float(stage["width"]), stage["status"] != "pending"))
+            case["bars"] = sorted(
+                case["stages"], key=lambda stage: (-float(stage["width"]), stage["status"] != "pending")
+            )
             case["indent"] = range(min(case["depth"], DEEPEST_INDENT))
             case["named"], case["unnamed"] = case["stages"][:STAGES_NAMED], len(case["stages"][STAGES_NAMED:])
         return found | {"began": began, "seconds": seconds}
