@@ -15,6 +15,7 @@ from casework.api import (
     members,
     notices,
     oversight,
+    process_files,
     requests,
     runs,
     schemas,
@@ -85,7 +86,9 @@ AREAS: dict[str, dict[str, type[Endpoint]]] = {
         "agents/<slug:slug>/run": triggers.RunNowEndpoint,
     },
     "Agents and process files": {
-        "process": set_up.ProcessEndpoint,
+        "process": process_files.ProcessEndpoint,
+        "process/diff": process_files.ProcessDiffEndpoint,
+        "process/export": process_files.ProcessExportEndpoint,
         "documents": agents.DocumentsEndpoint,
         "documents/<slug:slug>": agents.DocumentEndpoint,
         "agents": agents.AgentsEndpoint,

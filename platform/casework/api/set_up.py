@@ -1,10 +1,8 @@
 """The workspace and what is defined in it."""
 
 from collections.abc import Sequence
-from typing import Annotated
 
 from django.http import HttpResponse
-from pydantic import Field
 from rest_framework.request import Request
 
 from agents.budgets import MonthlyBudget, describe_budget, save_queue_within_budgets, set_monthly_budget
@@ -12,12 +10,9 @@ from agents.models import Assignment
 from casework.administering.usage import model_usage
 from casework.api import shapes
 from casework.api.base import Endpoint, reply
-from casework.api.declaring import Text, operation
+from casework.api.declaring import operation
 from casework.api.paging import TextPage, paged_by_slug
-from casework.designer.applying import ProcessFile, apply_process
-from core.errors import Invalid
 from core.jsontext import JsonObject
-from core.validation import Input
 from queues.counts import counts
 from queues.defining import QueueSettings, pause_of, settings_of
 from queues.models import Queue
@@ -38,28 +33,6 @@ class WorkspaceEndpoint(Endpoint):
     def patch(self, request: Request) -> HttpResponse:
         """Change the workspace's settings."""
         return reply(describe_workspace(change_workspace(actor=self.actor, change=self.body(WorkspaceChange))))
-
-
-class ProcessOptions(Input):
-    replace_trigger: Annotated[bool, Field(strict=False)] = False
-    force: Annotated[bool, Field(strict=False)] = False
-
-
-class ProcessEndpoint(Endpoint):
-    @operation(
-        "apply_process",
-        query=ProcessOptions,
-        body=Text(ProcessFile),
-        example={"queues": {"orders": {}}, "agents": {"erp": {"kind": "worker", "consumes": ["orders"]}}},
-        reply=shapes.Applied,
-    )
-    def post(self, request: Request) -> HttpResponse:
-        """Apply a process file. All or nothing. `force` overwrites later edits from the browser."""
-        options = self.query(ProcessOptions)
-        if request.content_type.startswith("multipart/"):
-            raise Invalid.field("body", "Send the file itself as the body, as with curl --data-binary @FILE.")
-        changes = apply_process(actor=self.actor, source=request.body, **dict(options))
-        return reply({"changed": bool(changes), "changes": changes})
 
 
 def _describe_queues(queues: Sequence[Queue]) -> list[JsonObject]:

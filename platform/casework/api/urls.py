@@ -3,6 +3,7 @@ from typing import Any
 from django.urls import path, re_path
 from rest_framework.request import Request
 
+from casework.api import process_files
 from casework.api.base import Endpoint
 from casework.api.openapi import serving
 from casework.api.routes import AREAS
@@ -18,6 +19,7 @@ ROUTES = {route: endpoint for area in AREAS.values() for route, endpoint in area
 
 urlpatterns = [
     path("openapi.json", serving.document_view),
+    path("process/schema.json", process_files.schema_view),
     path("reference", serving.reference_view, name="api-reference"),
     *(path(route, endpoint.as_view()) for route, endpoint in ROUTES.items()),
     re_path("", NoSuchEndpoint.as_view()),
