@@ -75,6 +75,8 @@ _database: dict[str, Any] = dict(dj_database_url.parse(_database_url, conn_max_a
 _database["OPTIONS"] = {
     "prepare_threshold": 5,
     "connect_timeout": 5,
+    # Compiling a plan takes longer than any of our queries gains by it.
+    "options": "-c jit=off",
     "keepalives_idle": 20,
     "keepalives_interval": 5,
     "keepalives_count": 3,

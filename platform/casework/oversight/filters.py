@@ -5,24 +5,25 @@ from collections.abc import Iterator, Sequence
 from datetime import date, datetime, time
 from decimal import Decimal
 from typing import Annotated, Any, Literal
+from uuid import UUID
 from zoneinfo import ZoneInfo
 
-from django.db.models import DecimalField, F, Func, Q, QuerySet, TextField, Value
+from django.db.models import Case as Choice
+from django.db.models import DecimalField, F, Func, Q, Subquery, TextField, Value, When
 from django.db.models.functions import Collate, Left
-from django.db.models.lookups import Exact, GreaterThanOrEqual, IExact, LessThanOrEqual
+from django.db.models.lookups import Exact, GreaterThanOrEqual, IExact, LessThanOrEqual, Regex
 from pydantic import ConfigDict, Field, PlainSerializer, PlainValidator, WithJsonSchema, model_validator
 
 from agents.models import Agent
-from core import limits
-from core.clock import Now
+from core import clock, limits
 from core.validation import STORABLE, Input, Name, Note, Slug, parse_time
-from queues.finding import CaseFilter
-from queues.models import DUE, Case, Queue
+from queues.finding import CaseFilter, holding_words
+from queues.models import DUE, INHERITED, LABELLED, LONG, Queue
 from queues.new_cases import Key, Label
 from queues.priorities import PriorityName
 from queues.vocabulary import CLOSED, Priority, Status
 
-PLAIN_NUMBER = r"^(-?[0-9]{1,40}(?:[.][0-9]{1,40})?)$"
+PLAIN_NUMBER = r"^-?(?:0|[1-9][0-9]{0,39})(?:[.][0-9]{1,40})?$"
 FIELD_TESTS = {"data": IExact, "min": GreaterThanOrEqual, "max": LessThanOrEqual}
 FIELDS_FILTERED = 20
 REASON_CHARS = 200
@@ -57,20 +58,37 @@ def reason_pattern(reason: F | Value) -> Func:
 
 def due_by(state: Literal["overdue", "at_risk"]) -> Q:
     """Of cases that are open."""
+    now = Value(clock.now())
     if state == "overdue":
-        return Q(due_at__lte=Now())
-    return Q(due_at__gt=Now(), due_at__lte=Now() + (F("due_at") - F("created_at")) * AT_RISK_SHARE)
+        return Q(due_at__lte=now)
+    return Q(due_at__gt=now, due_at__lte=now + (F("due_at") - F("created_at")) * AT_RISK_SHARE)
 
 
 def _field_test(prefix: str, field: str, wanted: str) -> Q:
-    data = Func(F("content__data"), template="%(expressions)s::json", output_field=TextField())
+    data = Func(F("data"), template="%(expressions)s::json", output_field=TextField())
     text = Func(data, Value(field), function="json_object_field_text", output_field=TextField())
-    if not re.fullmatch(PLAIN_NUMBER, wanted) or re.match("0[0-9]", wanted):
+    if not re.fullmatch(PLAIN_NUMBER, wanted):
         # Dates and times in ISO 8601 sort as text.
         return Q(FIELD_TESTS[prefix](text if prefix == "data" else Collate(text, "C"), wanted))
-    digits = Func(text, Value(PLAIN_NUMBER), function="substring", output_field=TextField())
-    number = Func(digits, template="%(expressions)s::numeric", output_field=DecimalField())
+    as_number = Func(text, template="%(expressions)s::numeric", output_field=DecimalField())
+    number = Choice(When(Regex(text, PLAIN_NUMBER), as_number))
     return Q((Exact if prefix == "data" else FIELD_TESTS[prefix])(number, Value(Decimal(wanted))))
+
+
+def _words_to_search(value: str) -> str:
+    """What search is sure to have seen of a field with this value."""
+    if re.fullmatch(PLAIN_NUMBER, value):
+        return value.partition(".")[0]
+    is_plain_text = value.lower() not in ("true", "false") and value[:1] not in "[{" and any(map(str.isalnum, value))
+    return value if is_plain_text else ""
+
+
+def in_lineage(correlation_id: str) -> Q:
+    """Of contents. A case that was given no correlation id uses its own id, and is found by that."""
+    try:
+        return Q(correlation_id=correlation_id) & (INHERITED | Q(case_id=UUID(correlation_id)))
+    except ValueError:
+        return Q(correlation_id=correlation_id) & INHERITED
 
 
 class Flat(Input):
@@ -127,30 +145,35 @@ class Filter(Flat, CaseFilter):
             possible = [status for status in possible if status not in CLOSED]
         return possible
 
-    def narrow(self, cases: QuerySet[Case], queue: Queue) -> QuerySet[Case]:
-        return super().narrow(cases, queue).filter(*self._conditions(queue))
-
-    def _conditions(self, queue: Queue) -> Iterator[Q]:
-        if self.label:
-            yield Q(content__labels__contains=[self.label]) & ~Q(content__labels=[])
+    def of_case(self, queue: Queue) -> Iterator[Q]:
+        yield from super().of_case(queue)
         if self.priority:
             yield Q(priority=Priority[self.priority.upper()])
         if self.agent:
             agents = Agent.objects.filter(workspace_id=queue.workspace_id, slug=self.agent)
-            yield Q(agent_id__in=list(agents.values_list("id", flat=True)))
+            yield Q(agent_id=Subquery(agents.values("id")))
         if self.cause:
             yield Q(cause=None if self.cause == "none" else self.cause)
         if self.reason:
             yield Q(Exact(reason_pattern(F("reason")), reason_pattern(Value(self.reason))))
         if self.due:
             yield DUE & due_by(self.due)
-        if self.correlation_id:
-            yield Q(content__correlation_id=self.correlation_id)
         for event in ("created", "closed"):
             for side, lookup, of_day in (("from", "gte", time.min), ("to", "lte", time.max)):
                 if moment := getattr(self, f"{event}_{side}"):
                     if not isinstance(moment, datetime):
                         moment = datetime.combine(moment, of_day, ZoneInfo(queue.workspace.time_zone))
                     yield Q((f"{event}_at__{lookup}", moment))
+
+    def indexed(self, queue: Queue) -> Iterator[Q]:
+        yield from super().indexed(queue)
+        if self.label:
+            yield LABELLED & Q(labels__contains=[self.label])
+        if self.correlation_id:
+            yield in_lineage(self.correlation_id)
+        for words in filter(None, map(_words_to_search, self.data.values())):
+            yield holding_words(queue, words) | LONG
+
+    def unindexed(self) -> Iterator[Q]:
         for prefix in FIELD_TESTS:
             yield from (_field_test(prefix, field, wanted) for field, wanted in getattr(self, prefix).items())

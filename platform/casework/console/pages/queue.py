@@ -26,13 +26,14 @@ from core.jsontext import JsonObject
 from core.validation import parse
 from queues import topics
 from queues.counts import counts
-from queues.finding import find_cases
+from queues.finding import find_cases, looking_back
 from queues.models import Case, CaseContent, Queue
 from queues.schemas import fields_of
 from queues.vocabulary import Cause
 from workspaces.roles import Permission
 
 FIELDS_OFFERED = 50
+CASES_READ = 10_000
 
 
 class OperateForm(ActionForm):
@@ -147,12 +148,25 @@ class QueuePage(Page):
     def older(self) -> UUID | None:
         """Where the next page starts: after the last row on screen, though the list may have moved on."""
         if held := self.held.get("cases"):
-            return held[-1] if find_cases(self.actor, self.queue, self.listing, limit=1, before=held[-1]) else None
-        return self._found[self.size - 1].id if len(self._found) > self.size else None
+            return held[-1] if self._find(1, held[-1]) else self.looked_back_to
+        return self._found[self.size - 1].id if len(self._found) > self.size else self.looked_back_to
+
+    @cached_property
+    def looked_back_to(self) -> UUID | None:
+        """Set where a filter takes reading every case, and the queue has more than one page may read."""
+        slow = self.listing.reads_every_case(self.queue)
+        return looking_back(self.queue, self.listing, CASES_READ, self.listing.before) if slow else None
+
+    @property
+    def stopped_short(self) -> Case | None:
+        return Case.objects.filter(id=self.older).first() if self.older and self.older == self.looked_back_to else None
+
+    def _find(self, limit: int, before: UUID | None) -> list[Case]:
+        return find_cases(self.actor, self.queue, self.listing, limit=limit, before=before, back_to=self.looked_back_to)
 
     @cached_property
     def _found(self) -> list[Case]:
-        return find_cases(self.actor, self.queue, self.listing, limit=self.size + 1, before=self.listing.before)
+        return self._find(self.size + 1, self.listing.before)
 
     @cached_property
     def _rows(self) -> tuple[list[JsonObject], list[JsonObject]]:
