@@ -36,6 +36,7 @@ NOTABLE = (
 )
 # Data of which search may not have seen the end.
 LONG = Q(GreaterThan(Func("data", function="octet_length", output_field=models.IntegerField()), LONG_BYTES))
+UNUSUAL = ~Q(priority=Priority.NORMAL.value)
 LABELLED = ~Q(labels=[])
 DUE = Q(due_at__isnull=False, closed_at=None)
 # Most cases begin a lineage of their own, and are found by their id.
@@ -182,6 +183,7 @@ class Case(models.Model):
                 condition=Q(status__gt=""),
             ),
             models.Index(fields=["turn", "priority", "id"], name="case_line", condition=Q(blocked=Blocked.TURN.value)),
+            models.Index(fields=["queue", "priority", "status", "id"], name="case_priority", condition=UNUSUAL),
             models.Index(fields=["queue", "due_at"], name="case_due", condition=DUE),
             models.Index(fields=["turn"], name="case_turn", condition=HAS_TURN),
             models.Index(
