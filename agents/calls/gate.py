@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from agents.calls import reasons
 from agents.connections.checking import argument_faults
 from agents.connections.outcomes import ToolInfo
+from agents.engine.correcting import overwritten
 from agents.engine.history import scope_with_received
 from agents.engine.ledger import Ledger
 from agents.engine.state import Hold
@@ -210,8 +211,13 @@ class _Gate:
                 call.idempotency_key = twin.idempotency_key
                 if twin.status in reasons.UNCERTAIN:
                     earlier, tried = ([each for each in calls if each is not twin] for calls in (earlier, tried))
+        scopes = [self.scope]
+        # An edit must not take a call past its approvers, so conditions also read what the edit replaced.
+        if first := overwritten(self.case.id):
+            scopes.append(self.scope.including(received=self.ledger.contents[self.case.id].received() | first))
         for grant in grants:
-            why |= reasons.approval_reasons(grant, self.tool.read_only, self.scope, call.arguments, earlier, tried)
+            for scope in reversed(scopes):
+                why |= reasons.approval_reasons(grant, self.tool.read_only, scope, call.arguments, earlier, tried)
             why |= reasons.rejection_reasons(grant, same_tool)
         return why
 

@@ -3,6 +3,7 @@
 from typing import Any
 from uuid import UUID
 
+from agents.engine.correcting import correctors
 from agents.engine.ledger import Ledger, announce_inbox
 from agents.engine.state import CaseState, Hold
 from agents.grants import Policy
@@ -46,7 +47,7 @@ def address(ledger: Ledger, request: Request, policy: Policy, raised_by: UUID | 
     if policy.exclude_submitter:
         ledger.read_contents([request.case_id])
         barred = {ledger.contents[request.case_id].submitter_id, raised_by, *request.excluded_user_ids}
-        request.excluded_user_ids = [user_id for user_id in barred if user_id]
+        request.excluded_user_ids = [user_id for user_id in barred | correctors(request.case_id) if user_id]
     is_input = ledger.cases[request.case_id].is_input
     request.addressees = policy.addressees() or (
         producer_owners(request.agent_id) if is_input else queue_owner(request.queue_id)

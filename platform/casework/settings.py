@@ -166,7 +166,7 @@ Q_CLUSTER = {
     "name": "casework",
     "broker_class": "casework.dispatcher.broker.DutyBroker",
     # One worker for each of the broker's desks, so that no task ever waits behind another.
-    "workers": 9 if EMAIL_HOST else 8,
+    "workers": 10 if EMAIL_HOST else 9,
     "timeout": 60,
     "retry": 120,
     "recycle": 100_000,

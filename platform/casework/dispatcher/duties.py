@@ -61,8 +61,12 @@ def schedules() -> None:
     _attempt(fire_schedules)
 
 
+def bulk() -> None:
+    _attempt(bulk_pass)
+
+
 def oversight() -> None:
-    _attempt(bulk_pass, alert_pass, forget_old_drafts, tallies.forget_old_tallies)
+    _attempt(alert_pass, forget_old_drafts, tallies.forget_old_tallies)
 
 
 def mailboxes() -> None:

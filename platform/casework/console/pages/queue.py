@@ -15,13 +15,14 @@ from casework.console.forms import ActionForm, Text
 from casework.console.live.regions import Block, Region, Rows
 from casework.console.page import Page
 from casework.console.pages.adding import AddCaseForm
-from casework.console.pages.bulk import BulkForm
+from casework.console.pages.bulk import BulkForm, under_way
 from casework.console.pages.imports import ImportForm
 from casework.console.pages.queue_listing import BUILT_IN_VIEWS, Listing, tidied, view_parameters
 from casework.console.pages.triggers import trigger_rows
 from casework.oversight.bulk import draft_bulk
 from casework.oversight.views import NewView, delete_view, save_view
 from core import limits
+from core.errors import Conflict
 from core.jsontext import JsonObject
 from core.validation import parse
 from queues import topics
@@ -90,6 +91,7 @@ class QueuePage(Page):
     def regions(self) -> dict[str, Region]:
         return {
             "consumer": Block("console/queue/consumer.html"),
+            "bulk": Block("console/bulk/under_way.html"),
             "views": Block("console/queue/views.html"),
             "tabs": Block("console/queue/tabs.html"),
             "cases": Rows("console/queue/row.html", *self._rows),
@@ -134,6 +136,10 @@ class QueuePage(Page):
     @cached_property
     def triggers(self) -> list[JsonObject]:
         return trigger_rows(self, queue_id=self.queue.id)
+
+    @property
+    def bulk_actions(self) -> list[JsonObject]:
+        return under_way(self, self.queue)
 
     @cached_property
     def consumer(self) -> Agent | None:
@@ -180,6 +186,8 @@ class QueuePage(Page):
         added = form.add(self.actor, self.queue)
         if added.created:
             messages.success(self.request, "The case is added.")
+        elif not self.actor.visible(Case).filter(id=added.id).exists():
+            raise Conflict("Nothing was added: a case that has since been deleted used this key.", code="key_taken")
         else:
             differs = " Your data differs from it, and is noted on its timeline." if added.data_differs else ""
             files = " It has your files now." if form.files else ""
