@@ -29,6 +29,10 @@ def test_applying_publishes_and_applying_again_changes_nothing(acme):
 def test_every_example_applies_and_then_changes_nothing(acme, model, bank, example):
     bank.connect(acme)
     model.connect(acme)
+    bank_url, mail_host = acme.get("/connections/bank")["url"], {"host": "127.0.0.1", "port": 1, "tls": "none"}
+    acme.call("PUT", "/connections/erp", {"kind": "mcp", "url": bank_url})
+    acme.call("PUT", "/connections/mail", {"kind": "smtp", "from": "a@acme.example"} | mail_host)
+    acme.call("PUT", "/connections/orders-mailbox", {"kind": "imap", "username": "a", "secret": "b"} | mail_host)
 
     assert [acme.post("/process", content=example.read_bytes())["changed"] for _ in range(2)] == [True, False]
 

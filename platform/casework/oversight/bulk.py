@@ -24,6 +24,8 @@ from workspaces import audit
 from workspaces.actor import Actor
 
 CHUNK = 500
+# A case's data may be a megabyte, and a chunk holds several copies.
+CHUNK_WITH_CONTENTS = 100
 CHUNKS = """
 WITH chunks AS (
     INSERT INTO oversight_bulkchunk (action_id, workspace_id, number, case_ids)
@@ -80,8 +82,9 @@ def draft_bulk(*, actor: Actor, queue: Queue, order: Order) -> BulkAction:
     action.left_out = dict(cases.values_list("left_out").annotate(n=Count("*")))
     if action.left_out.pop("", 0):
         chosen, parameters = cases.filter(left_out="").values("id").query.sql_with_params()
+        size = CHUNK_WITH_CONTENTS if order.amendment.model_fields_set - {"note"} else CHUNK
         with connection.cursor() as cursor:
-            cursor.execute(CHUNKS.format(chosen=chosen), [action.id, action.workspace_id, CHUNK, *parameters])
+            cursor.execute(CHUNKS.format(chosen=chosen), [action.id, action.workspace_id, size, *parameters])
             action.total = cursor.fetchone()[0]
     action.save()
     return action
