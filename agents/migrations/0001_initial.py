@@ -1,5 +1,6 @@
 import django.contrib.postgres.fields
 import django.db.models.deletion
+from django.conf import settings
 from django.db import migrations, models
 
 import core.clock
@@ -11,8 +12,10 @@ class Migration(migrations.Migration):
     initial = True
 
     dependencies = [
+        ("auth", "0012_alter_user_first_name_max_length"),
         ("queues", "0001_initial"),
         ("workspaces", "0001_initial"),
+        migrations.swappable_dependency(settings.AUTH_USER_MODEL),
     ]
 
     operations = [
@@ -22,12 +25,14 @@ class Migration(migrations.Migration):
                 ("id", models.UUIDField(default=core.ids.new_id, editable=False, primary_key=True, serialize=False)),
                 ("created_at", models.DateTimeField(db_default=core.clock.Now(), editable=False)),
                 ("slug", models.TextField()),
+                ("restricted", models.BooleanField(default=False)),
                 ("name", models.TextField()),
                 ("kind", models.TextField()),
                 ("concurrency", models.PositiveIntegerField()),
                 ("paused_at", models.DateTimeField(null=True)),
                 ("paused_reason", models.TextField(default="")),
                 ("failures_in_a_row", models.PositiveIntegerField(default=0)),
+                ("not_before", models.DateTimeField(null=True)),
                 (
                     "workspace",
                     models.ForeignKey(
@@ -35,6 +40,10 @@ class Migration(migrations.Migration):
                     ),
                 ),
             ],
+            options={
+                "abstract": False,
+                "default_permissions": ("view", "work", "manage"),
+            },
         ),
         migrations.CreateModel(
             name="Revision",
@@ -111,6 +120,7 @@ class Migration(migrations.Migration):
                 ("created_at", models.DateTimeField(db_default=core.clock.Now(), editable=False)),
                 ("case_id", models.UUIDField(db_index=True)),
                 ("step", models.PositiveIntegerField(null=True)),
+                ("ending", core.fields.JsonTextField(null=True)),
                 ("kind", models.TextField()),
                 ("status", models.TextField(default="open")),
                 ("title", models.TextField()),
@@ -198,9 +208,27 @@ class Migration(migrations.Migration):
                     ),
                 ),
             ],
-            options={
-                "abstract": False,
-            },
+        ),
+        migrations.CreateModel(
+            name="Starts",
+            fields=[
+                (
+                    "pk",
+                    models.CompositePrimaryKey(
+                        "agent_id", "total", blank=True, editable=False, primary_key=True, serialize=False
+                    ),
+                ),
+                ("workspace_id", models.UUIDField()),
+                ("total", models.BigIntegerField()),
+                ("runs", models.IntegerField()),
+                ("at", models.DateTimeField()),
+                (
+                    "agent",
+                    models.ForeignKey(
+                        db_index=False, on_delete=django.db.models.deletion.CASCADE, related_name="+", to="agents.agent"
+                    ),
+                ),
+            ],
         ),
         migrations.CreateModel(
             name="Step",
@@ -258,6 +286,32 @@ class Migration(migrations.Migration):
                     models.ForeignKey(on_delete=django.db.models.deletion.CASCADE, related_name="+", to="agents.agent"),
                 ),
             ],
+        ),
+        migrations.CreateModel(
+            name="AgentTeamShare",
+            fields=[
+                ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
+                ("content_object", models.ForeignKey(on_delete=django.db.models.deletion.CASCADE, to="agents.agent")),
+                ("group", models.ForeignKey(on_delete=django.db.models.deletion.CASCADE, to="auth.group")),
+                ("permission", models.ForeignKey(on_delete=django.db.models.deletion.CASCADE, to="auth.permission")),
+            ],
+            options={
+                "abstract": False,
+                "unique_together": {("group", "permission", "content_object")},
+            },
+        ),
+        migrations.CreateModel(
+            name="AgentUserShare",
+            fields=[
+                ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
+                ("content_object", models.ForeignKey(on_delete=django.db.models.deletion.CASCADE, to="agents.agent")),
+                ("permission", models.ForeignKey(on_delete=django.db.models.deletion.CASCADE, to="auth.permission")),
+                ("user", models.ForeignKey(on_delete=django.db.models.deletion.CASCADE, to=settings.AUTH_USER_MODEL)),
+            ],
+            options={
+                "abstract": False,
+                "unique_together": {("user", "permission", "content_object")},
+            },
         ),
         migrations.CreateModel(
             name="Assignment",
@@ -382,6 +436,12 @@ class Migration(migrations.Migration):
         ),
         migrations.AddIndex(
             model_name="run",
+            index=models.Index(
+                condition=models.Q(("ended_at__isnull", False)), fields=["agent", "status", "id"], name="run_list"
+            ),
+        ),
+        migrations.AddIndex(
+            model_name="run",
             index=models.Index(condition=models.Q(("status", "ready")), fields=["agent", "id"], name="run_line"),
         ),
         migrations.AddConstraint(
@@ -430,6 +490,14 @@ class Migration(migrations.Migration):
                 ),
                 name="open_request_is_not_closed",
             ),
+        ),
+        migrations.AddIndex(
+            model_name="call",
+            index=models.Index(condition=models.Q(("tool", "send_mail")), fields=["idempotency_key"], name="call_mail"),
+        ),
+        migrations.AddIndex(
+            model_name="starts",
+            index=models.Index(fields=["agent", "at", "total"], name="starts_window"),
         ),
         migrations.AddConstraint(
             model_name="step",

@@ -8,6 +8,7 @@ from django.db import connection
 from django.db.models import Count
 
 from agents.models import Run
+from casework.dispatcher.broker import DESKS
 from core.live.hints import Audience
 from queues.models import Event
 from tests.support.database import assert_counts_match_rows, let_pass
@@ -35,7 +36,7 @@ agents:
       - {when: "!has(data.reminded)", set: {reminded: true}, postpone: {until: 1s}}
       - complete: {}
 """
-WHOLE_TREE = 9  # the command, the cluster's head and sentinel, four workers, the monitor and the pusher
+WHOLE_TREE = 5 + len(DESKS)  # the command, the cluster's head and sentinel, the monitor, the pusher and the workers
 
 
 @pytest.fixture(autouse=True)

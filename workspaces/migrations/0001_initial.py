@@ -1,5 +1,6 @@
 import datetime
 
+import django.contrib.postgres.fields
 import django.db.models.deletion
 import django.db.models.functions.text
 from django.conf import settings
@@ -8,6 +9,7 @@ from django.db import migrations, models
 import core.clock
 import core.fields
 import core.ids
+import workspaces.models
 
 
 class Migration(migrations.Migration):
@@ -19,15 +21,6 @@ class Migration(migrations.Migration):
     ]
 
     operations = [
-        migrations.CreateModel(
-            name="Team",
-            fields=[
-                ("id", models.UUIDField(default=core.ids.new_id, editable=False, primary_key=True, serialize=False)),
-                ("created_at", models.DateTimeField(db_default=core.clock.Now(), editable=False)),
-                ("slug", models.TextField()),
-                ("name", models.TextField()),
-            ],
-        ),
         migrations.CreateModel(
             name="User",
             fields=[
@@ -109,6 +102,37 @@ class Migration(migrations.Migration):
             ],
         ),
         migrations.CreateModel(
+            name="ApiKey",
+            fields=[
+                ("id", models.UUIDField(default=core.ids.new_id, editable=False, primary_key=True, serialize=False)),
+                ("created_at", models.DateTimeField(db_default=core.clock.Now(), editable=False)),
+                ("name", models.TextField()),
+                ("digest", models.BinaryField(unique=True)),
+                ("last_characters", models.TextField()),
+                ("scopes", django.contrib.postgres.fields.ArrayField(base_field=models.TextField(), size=None)),
+                (
+                    "queue_ids",
+                    django.contrib.postgres.fields.ArrayField(base_field=models.UUIDField(), default=list, size=None),
+                ),
+                (
+                    "agent_ids",
+                    django.contrib.postgres.fields.ArrayField(base_field=models.UUIDField(), default=list, size=None),
+                ),
+                ("expires_at", models.DateTimeField(null=True)),
+                ("last_used_at", models.DateTimeField(null=True)),
+                ("revoked_at", models.DateTimeField(null=True)),
+                (
+                    "membership",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.CASCADE, related_name="api_keys", to="workspaces.membership"
+                    ),
+                ),
+            ],
+            options={
+                "abstract": False,
+            },
+        ),
+        migrations.CreateModel(
             name="SignInLink",
             fields=[
                 ("id", models.UUIDField(default=core.ids.new_id, editable=False, primary_key=True, serialize=False)),
@@ -121,6 +145,21 @@ class Migration(migrations.Migration):
             },
         ),
         migrations.CreateModel(
+            name="Team",
+            fields=[
+                ("id", models.UUIDField(default=core.ids.new_id, editable=False, primary_key=True, serialize=False)),
+                ("created_at", models.DateTimeField(db_default=core.clock.Now(), editable=False)),
+                ("slug", models.TextField()),
+                ("name", models.TextField()),
+                (
+                    "group",
+                    models.OneToOneField(
+                        on_delete=django.db.models.deletion.CASCADE, related_name="team", to="auth.group"
+                    ),
+                ),
+            ],
+        ),
+        migrations.CreateModel(
             name="Workspace",
             fields=[
                 ("id", models.UUIDField(default=core.ids.new_id, editable=False, primary_key=True, serialize=False)),
@@ -129,6 +168,30 @@ class Migration(migrations.Migration):
                 ("name", models.TextField()),
                 ("description", models.TextField(blank=True, default="")),
                 ("postpone_minimum", models.DurationField(default=datetime.timedelta(seconds=300))),
+                ("time_zone", models.TextField(default="UTC")),
+                (
+                    "working_days",
+                    django.contrib.postgres.fields.ArrayField(
+                        base_field=models.SmallIntegerField(), default=workspaces.models._weekdays, size=None
+                    ),
+                ),
+                ("work_starts", models.TimeField(default=datetime.time(9, 0))),
+                ("work_ends", models.TimeField(default=datetime.time(17, 0))),
+                (
+                    "holidays",
+                    django.contrib.postgres.fields.ArrayField(
+                        base_field=models.DateField(), blank=True, default=list, size=None
+                    ),
+                ),
+                ("default_max_postpones", models.PositiveIntegerField(default=25)),
+                ("default_max_handovers", models.PositiveIntegerField(default=10)),
+                ("require_two_factor", models.BooleanField(default=False)),
+                ("suspended_at", models.DateTimeField(blank=True, null=True)),
+                ("suspended_reason", models.TextField(blank=True, default="")),
+                ("max_members", models.PositiveIntegerField(blank=True, null=True)),
+                ("max_queues", models.PositiveIntegerField(blank=True, null=True)),
+                ("max_agents", models.PositiveIntegerField(blank=True, null=True)),
+                ("max_open_cases", models.PositiveIntegerField(blank=True, null=True)),
                 ("monthly_tokens", models.BigIntegerField(null=True)),
                 ("monthly_cost", models.DecimalField(decimal_places=6, max_digits=18, null=True)),
             ],
@@ -181,6 +244,61 @@ class Migration(migrations.Migration):
             ),
         ),
         migrations.CreateModel(
+            name="Invitation",
+            fields=[
+                ("id", models.UUIDField(default=core.ids.new_id, editable=False, primary_key=True, serialize=False)),
+                ("created_at", models.DateTimeField(db_default=core.clock.Now(), editable=False)),
+                ("email", models.TextField(default="")),
+                (
+                    "role",
+                    models.TextField(
+                        choices=[
+                            ("owner", "Owner"),
+                            ("admin", "Admin"),
+                            ("manager", "Manager"),
+                            ("builder", "Builder"),
+                            ("operator", "Operator"),
+                            ("viewer", "Viewer"),
+                        ]
+                    ),
+                ),
+                ("digest", models.BinaryField(unique=True)),
+                ("mailed", models.BooleanField(default=False)),
+                ("uses_left", models.PositiveIntegerField(default=1)),
+                (
+                    "used_by",
+                    django.contrib.postgres.fields.ArrayField(base_field=models.UUIDField(), default=list, size=None),
+                ),
+                ("expires_at", models.DateTimeField()),
+                ("revoked_at", models.DateTimeField(null=True)),
+                (
+                    "api_key",
+                    models.ForeignKey(
+                        null=True, on_delete=django.db.models.deletion.CASCADE, related_name="+", to="workspaces.apikey"
+                    ),
+                ),
+                (
+                    "sender",
+                    models.ForeignKey(
+                        null=True,
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="invitations",
+                        to="workspaces.membership",
+                    ),
+                ),
+                ("teams", models.ManyToManyField(related_name="+", to="workspaces.team")),
+                (
+                    "workspace",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.CASCADE, related_name="+", to="workspaces.workspace"
+                    ),
+                ),
+            ],
+            options={
+                "abstract": False,
+            },
+        ),
+        migrations.CreateModel(
             name="AuditEntry",
             fields=[
                 ("id", models.UUIDField(default=core.ids.new_id, editable=False, primary_key=True, serialize=False)),
@@ -196,38 +314,20 @@ class Migration(migrations.Migration):
                 (
                     "workspace",
                     models.ForeignKey(
-                        on_delete=django.db.models.deletion.CASCADE, related_name="+", to="workspaces.workspace"
+                        null=True,
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="+",
+                        to="workspaces.workspace",
                     ),
                 ),
             ],
-            options={
-                "abstract": False,
-            },
         ),
-        migrations.CreateModel(
-            name="ApiKey",
-            fields=[
-                ("id", models.UUIDField(default=core.ids.new_id, editable=False, primary_key=True, serialize=False)),
-                ("created_at", models.DateTimeField(db_default=core.clock.Now(), editable=False)),
-                ("name", models.TextField()),
-                ("digest", models.BinaryField(unique=True)),
-                ("last_characters", models.TextField()),
-                (
-                    "membership",
-                    models.ForeignKey(
-                        on_delete=django.db.models.deletion.CASCADE, related_name="api_keys", to="workspaces.membership"
-                    ),
-                ),
-                (
-                    "workspace",
-                    models.ForeignKey(
-                        on_delete=django.db.models.deletion.CASCADE, related_name="+", to="workspaces.workspace"
-                    ),
-                ),
-            ],
-            options={
-                "abstract": False,
-            },
+        migrations.AddField(
+            model_name="apikey",
+            name="workspace",
+            field=models.ForeignKey(
+                on_delete=django.db.models.deletion.CASCADE, related_name="+", to="workspaces.workspace"
+            ),
         ),
         migrations.AddConstraint(
             model_name="user",
@@ -254,5 +354,17 @@ class Migration(migrations.Migration):
                 condition=models.Q(("role__in", ["owner", "admin", "manager", "builder", "operator", "viewer"])),
                 name="membership_role_is_known",
             ),
+        ),
+        migrations.AddIndex(
+            model_name="auditentry",
+            index=models.Index(fields=["workspace", "created_at", "id"], name="audit_by_time"),
+        ),
+        migrations.AddIndex(
+            model_name="auditentry",
+            index=models.Index(fields=["workspace", "user_id", "created_at", "id"], name="audit_by_person"),
+        ),
+        migrations.AddIndex(
+            model_name="auditentry",
+            index=models.Index(fields=["workspace", "action", "created_at", "id"], name="audit_by_action"),
         ),
     ]

@@ -1,4 +1,5 @@
 import django.db.models.deletion
+from django.conf import settings
 from django.db import migrations, models
 
 import core.clock
@@ -10,7 +11,9 @@ class Migration(migrations.Migration):
     initial = True
 
     dependencies = [
+        ("auth", "0012_alter_user_first_name_max_length"),
         ("workspaces", "0001_initial"),
+        migrations.swappable_dependency(settings.AUTH_USER_MODEL),
     ]
 
     operations = [
@@ -20,6 +23,7 @@ class Migration(migrations.Migration):
                 ("id", models.UUIDField(default=core.ids.new_id, editable=False, primary_key=True, serialize=False)),
                 ("created_at", models.DateTimeField(db_default=core.clock.Now(), editable=False)),
                 ("slug", models.TextField()),
+                ("restricted", models.BooleanField(default=False)),
                 ("kind", models.TextField()),
                 ("settings", core.fields.JsonTextField()),
                 ("sealed_secret", models.TextField(default="")),
@@ -27,6 +31,8 @@ class Migration(migrations.Migration):
                 ("writing_tools", core.fields.JsonTextField(default=list)),
                 ("tools_listed_at", models.DateTimeField(null=True)),
                 ("last_turn_at", models.DateTimeField(null=True)),
+                ("failures_in_a_row", models.PositiveIntegerField(default=0)),
+                ("last_failure", models.TextField(default="")),
                 (
                     "workspace",
                     models.ForeignKey(
@@ -35,9 +41,50 @@ class Migration(migrations.Migration):
                 ),
             ],
             options={
-                "constraints": [
-                    models.UniqueConstraint(fields=("workspace", "slug"), name="connection_slug_is_unique")
-                ],
+                "abstract": False,
+                "default_permissions": ("view", "work", "manage"),
             },
+        ),
+        migrations.CreateModel(
+            name="ConnectionTeamShare",
+            fields=[
+                ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
+                (
+                    "content_object",
+                    models.ForeignKey(on_delete=django.db.models.deletion.CASCADE, to="connections.connection"),
+                ),
+                ("group", models.ForeignKey(on_delete=django.db.models.deletion.CASCADE, to="auth.group")),
+                ("permission", models.ForeignKey(on_delete=django.db.models.deletion.CASCADE, to="auth.permission")),
+            ],
+            options={
+                "abstract": False,
+            },
+        ),
+        migrations.CreateModel(
+            name="ConnectionUserShare",
+            fields=[
+                ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
+                (
+                    "content_object",
+                    models.ForeignKey(on_delete=django.db.models.deletion.CASCADE, to="connections.connection"),
+                ),
+                ("permission", models.ForeignKey(on_delete=django.db.models.deletion.CASCADE, to="auth.permission")),
+                ("user", models.ForeignKey(on_delete=django.db.models.deletion.CASCADE, to=settings.AUTH_USER_MODEL)),
+            ],
+            options={
+                "abstract": False,
+            },
+        ),
+        migrations.AddConstraint(
+            model_name="connection",
+            constraint=models.UniqueConstraint(fields=("workspace", "slug"), name="connection_slug_is_unique"),
+        ),
+        migrations.AlterUniqueTogether(
+            name="connectionteamshare",
+            unique_together={("group", "permission", "content_object")},
+        ),
+        migrations.AlterUniqueTogether(
+            name="connectionusershare",
+            unique_together={("user", "permission", "content_object")},
         ),
     ]

@@ -20,7 +20,9 @@ from core.jsontext import JsonObject
 from core.text import listed
 from core.validation import parse
 from queues import topics
-from queues.models import Case, CaseContent, Queue
+from queues.finding import matching
+from queues.models import CaseContent, Queue
+from workspaces.actor import Actor
 from workspaces.roles import Permission
 
 UNDER_WAY_SHOWN = 5
@@ -60,10 +62,10 @@ class BulkForm(ActionForm):
 
     def _sample(self, queue: Queue, wanted: Filter) -> JsonObject:
         """The data of one of the cases that the action is about."""
-        cases = Case.objects.filter(queue=queue, status__in=wanted.statuses())
+        cases = matching(Actor.platform(queue.workspace), queue, wanted)
         if self.selected:
             cases = cases.filter(id__in=parse(Order, {"action": "cancel", "cases": self.selected}).cases or ())
-        first = wanted.narrow(cases, queue).order_by("-id")[:1]
+        first = cases.order_by("-id")[:1]
         return CaseContent.objects.filter(case__in=first).values_list("data", flat=True).first() or {}
 
     def order(self, queue: Queue, wanted: Filter) -> Order:
