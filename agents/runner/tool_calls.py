@@ -16,6 +16,7 @@ from agents.connections.outcomes import (
     ToolInfo,
     ToolRefused,
     Unavailable,
+    Unusable,
 )
 from agents.engine.orders import Ending
 from agents.engine.settling import Settlement
@@ -54,15 +55,25 @@ def ending_on_trouble(hold: Hold, slug: str) -> Iterator[None]:
         raise Cut(Settlement.failure(hold, Cause.CONNECTION, f"{name} cannot be used. {error}")) from None
 
 
+def _sign_of_breakage(error: CallError | Cut) -> str | None:
+    """In our own words: the service's may quote a case. One that says no, or asks for a pause, is not broken."""
+    cause, is_outage = (error.settlement.cause, error.settlement.outage) if isinstance(error, Cut) else (None, False)
+    if isinstance(error, CredentialRejected) or cause == Cause.CREDENTIAL:
+        return "Its credential is rejected."
+    if isinstance(error, Unusable) or cause == Cause.CONNECTION:
+        return "It cannot be used as it is set up."
+    if is_outage or (isinstance(error, Unavailable | OutcomeUnknown) and not getattr(error, "retry_after", None)):
+        return "It is busy or out of reach."
+    return None
+
+
 @asynccontextmanager
 async def minding_health(connection: Connection, *, proves_health: bool = True) -> AsyncIterator[None]:
-    """A service that says no has answered, and one that asks for a pause is not broken."""
     try:
         yield
     except (CallError, Cut) as error:
-        if not (isinstance(error, ToolRefused) or getattr(error, "retry_after", None)):
-            why = error.settlement.ending.reason if isinstance(error, Cut) else str(error)
-            await stored(health.note_failure, connection, why or "")
+        if sign := _sign_of_breakage(error):
+            await stored(health.note_failure, connection, f"{sign} Test the connection to see why.")
         raise
     if proves_health and connection.failures_in_a_row:
         await stored(health.note_success, connection)

@@ -145,6 +145,9 @@ def test_a_few_rejected_credentials_pause_the_agent_once_and_the_rest_wait(live,
 
     assert live.counts() == {"completed": 1, "failed": 3, "pending": 17}
     assert {case["cause"] for case in live.get("/queues/tickets/cases", status="failed")["results"]} == {"credential"}
+    let_pass("1m")
+    alerts = eventually(lambda: [each for each in live.get("/alerts")["results"] if each["connection"] == "bank"])
+    assert [alert["text"] for alert in alerts] == ["Its credential is rejected. Test the connection to see why."]
     bank.refuse_with = None
     live.post("/agents/refunds/resume")
     eventually(lambda: live.counts() == {"completed": 18, "failed": 3}, 60)
