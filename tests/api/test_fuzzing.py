@@ -145,6 +145,14 @@ def near_the_example(case, example):
             )
 
 
+def is_forgiven(case):
+    """A batch of settles refuses each bad ending in its own result. A blank body or form field counts as left out."""
+    is_form = case.media_type == "multipart/form-data" and isinstance(case.body, dict)
+    parts = case.body.values() if is_form else [case.body] * isinstance(case.body, bytes)
+    values = [each for part in parts for each in (part if isinstance(part, list) else [part])]
+    return case.path == "/runs/settle" or any(isinstance(each, str | bytes) and not each.strip() for each in values)
+
+
 def fuzz(acme, target, parameters, example):
     """The first failure of each kind."""
     failures = {}
@@ -179,9 +187,7 @@ def fuzz(acme, target, parameters, example):
         strategies.one_of(target.as_strategy(mode, path_parameters=parameters) for mode in GenerationMode)
     )
     def attempt(case):
-        # A batch of settles refuses each bad ending in its own result, and a blank body counts as none.
-        lenient = target.path == "/runs/settle" or (isinstance(case.body, bytes) and not case.body.strip())
-        call(case, conformance if lenient else [*conformance, checks.negative_data_rejection])
+        call(case, conformance if is_forgiven(case) else [*conformance, checks.negative_data_rejection])
         for nearer in near_the_example(case, example):
             call(nearer, conformance)
 

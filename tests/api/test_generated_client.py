@@ -35,7 +35,9 @@ def test_a_generated_client_adds_claims_and_settles_a_case(live, generated):
         settled = settle(run.id, client=client, body=models.Ending(models.EndingEnding.COMPLETE))
         refused = settle(run.id, client=client, body=models.Ending(models.EndingEnding.FAIL, reason="Too late"))
         listed = generated("api.cases.list_cases").sync("tickets", client=client)
+        exported = generated("api.imports_and_exports.export_cases").sync("tickets", client=client)
 
+    assert "Invoice 1042" in exported
     assert (run.case.id, run.case.data["amount"]) == (added.id, 120)
     assert settled.status == "completed"
     assert refused.code == "already_settled"

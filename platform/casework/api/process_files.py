@@ -20,6 +20,9 @@ from casework.designer.previewing import preview_process
 from core.errors import Invalid
 from core.validation import Input
 
+# Client generators do not read application/yaml.
+YAML = "text/yaml; charset=utf-8"
+
 
 class ProcessOptions(Input):
     replace_trigger: Annotated[bool, Field(strict=False)] = False
@@ -77,10 +80,10 @@ class ProcessDiffEndpoint(Endpoint):
 
 
 class ProcessExportEndpoint(Endpoint):
-    @operation("export_process", reply=File(("application/yaml",)), costly=True)
+    @operation("export_process", reply=File((YAML,)), costly=True)
     def get(self, request: Request) -> HttpResponse:
         """Export the live set-up as a process file in YAML. It applies back with no change, and holds no secrets."""
-        return HttpResponse(as_file(export_process(actor=self.actor)), content_type="application/yaml")
+        return HttpResponse(as_file(export_process(actor=self.actor)), content_type=YAML)
 
 
 @csrf_exempt

@@ -97,7 +97,10 @@ def _request_body(operation: Operation, schemas: Schemas) -> JsonObject:
 
 def _responses(call: Call, schemas: Schemas) -> JsonObject:
     if isinstance(reply := call.operation.reply, File):
-        content: JsonObject = {media_type.partition(";")[0]: {"schema": BINARY} for media_type in reply.media_types}
+        content: JsonObject = {
+            each.partition(";")[0]: {"schema": {"type": "string"} if each.startswith("text/") else BINARY}
+            for each in reply.media_types
+        }
     else:
         schema = schemas.of(reply)
         content = {"application/json": {"schema": schema, "example": sample(schema, schemas.components_for(schema))}}
