@@ -8,11 +8,12 @@ from rest_framework.request import Request
 from casework.api import shapes
 from casework.api.base import Endpoint, reply
 from casework.api.declaring import operation
-from casework.api.paging import NumberPage, paged_by_place
-from casework.oversight.bulk import describe_bulk, draft_bulk, start_bulk, stop_bulk
+from casework.api.paging import NumberPage, Page, paged, paged_by_place
+from casework.oversight.bulk import describe_bulk, draft_bulk, start_bulk, started_in, stop_bulk
 from casework.oversight.bulk_orders import Order
 from casework.oversight.models import BulkAction, SavedView
 from casework.oversight.views import NewView, delete_view, describe_view, save_view
+from core.validation import Id
 from queues.models import Queue
 
 
@@ -21,7 +22,18 @@ class NewBulkAction(Order):
     draft: bool = False
 
 
+class BulkPage(Page):
+    cursor: Id | None = None
+
+
 class QueueBulkEndpoint(Endpoint):
+    @operation("list_bulk_actions", query=BulkPage, reply=shapes.Listed[shapes.BulkAction])
+    def get(self, request: Request, slug: str) -> HttpResponse:
+        """List a queue's bulk actions that were started. Newest first."""
+        actions, page = started_in(self.actor, self.actor.find(Queue, slug=slug)), self.query(BulkPage)
+        found = (actions.filter(id__lt=page.cursor) if page.cursor else actions)[: page.limit + 1]
+        return paged(self, page, list(found), lambda listed: list(map(describe_bulk, listed)), "id")
+
     @operation(
         "create_bulk_action",
         body=NewBulkAction,

@@ -51,7 +51,7 @@ class LineageEndpoint(Endpoint):
         self.actor.require(Permission.VIEW)
         if (correlation_id := self.query(Start).correlation_id_for(self.actor)) is None:
             raise Invalid.field("case", 'Give "case" or "correlation_id".')
-        return reply(journey(self.actor, correlation_id))
+        return reply(journey(self.actor, correlation_id, self.query(Start).case))
 
 
 class RunPage(Page, RunFilter):

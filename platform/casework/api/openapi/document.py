@@ -95,12 +95,16 @@ def _request_body(operation: Operation, schemas: Schemas) -> JsonObject:
     return {"required": required, "content": content}
 
 
+def _file(media_type: str) -> JsonObject:
+    if "yaml" in media_type:
+        # Some tools parse it before they check it, and others keep the text.
+        return {}
+    return {"type": "string"} if media_type.startswith("text/") else BINARY
+
+
 def _responses(call: Call, schemas: Schemas) -> JsonObject:
     if isinstance(reply := call.operation.reply, File):
-        content: JsonObject = {
-            each.partition(";")[0]: {"schema": {"type": "string"} if each.startswith("text/") else BINARY}
-            for each in reply.media_types
-        }
+        content: JsonObject = {each.partition(";")[0]: {"schema": _file(each)} for each in reply.media_types}
     else:
         schema = schemas.of(reply)
         content = {"application/json": {"schema": schema, "example": sample(schema, schemas.components_for(schema))}}
