@@ -26,6 +26,8 @@ LONGEST_PAUSE = 2.0
 LONGEST_RETRY_AFTER = 60.0
 # A 500 is a fault in the server that is likely to recur, unlike an outage.
 TRIES_AFTER_500 = 3
+# What proxies answer, besides 502 to 504, while the server behind them is replaced.
+PROXY_OUTAGES = (404, 405, 500)
 
 File = str | os.PathLike[str] | tuple[str, bytes]
 
@@ -147,6 +149,7 @@ class Api:
         self.retry_for = retry_for
         self._headers = {"Authorization": f"Bearer {api_key}", "User-Agent": "casework-client"}
         self._pool = _pool(url)
+        self._has_answered = False
 
     def close(self) -> None:
         self._pool.clear()
@@ -171,7 +174,12 @@ class Api:
             cause = getattr(error.__cause__, "strerror", None) or error
             raise Unreachable(f"Casework is out of reach at {self.url} ({cause}).", in_doubt) from error
         if response.status >= 300:
-            raise _refusal(response)
+            refusal = _refusal(response)
+            # Until Casework has answered here, it is likelier that the address is wrong.
+            if self._has_answered and refusal.code == "unexpected_reply" and response.status in PROXY_OUTAGES:
+                raise Unreachable(f"Casework is out of reach at {self.url}. {refusal}", response.status == 500)
+            raise refusal
+        self._has_answered = True
         with suppress(ValueError):
             return Reply(response.data, parsedate_to_datetime(response.headers.get("Date", "")).replace(tzinfo=UTC))
         return Reply(response.data, datetime.now(UTC))

@@ -116,14 +116,20 @@ class Client:
     async def work_async(self, agent: str, handler: Handler, *, concurrency: int = 1, until_idle: bool = False) -> None:
         """`work`, with async handlers on the caller's event loop. When canceled, it first finishes its cases."""
         import asyncio
+        from concurrent.futures import ThreadPoolExecutor
 
+        from casework_client.terminating import set_on_sigterm
         from casework_client.worker import Worker
 
         stop, loop = threading.Event(), asyncio.get_running_loop()
         worker = Worker(self.api, agent, handler, concurrency=concurrency, until_idle=until_idle, stop=stop, loop=loop)
-        working = loop.run_in_executor(None, worker.run)
-        try:
-            await asyncio.shield(working)
-        finally:
-            stop.set()
-            await working
+        # Not on the loop's own few threads, which the handlers need.
+        thread = ThreadPoolExecutor(1, "casework-worker")
+        with set_on_sigterm(stop):
+            working = loop.run_in_executor(thread, worker.run)
+            thread.shutdown(wait=False)
+            try:
+                await asyncio.shield(working)
+            finally:
+                stop.set()
+                await working

@@ -14,7 +14,9 @@ from casework_client.records import BATCH, BATCH_BYTES, listing
 
 # How long an ending waits for those of handlers that are still at work.
 LINGER_SECONDS = 0.005
-BACKLOG_PAUSE, BACKLOG_PATIENCE = 5.0, 300.0
+REFUSAL_PAUSE = 5.0
+# For how many seconds an ending is sent again, by the code of a refusal that may pass. Its work is done already.
+PATIENCE = {"backlog_full": 300.0, "internal_error": 60.0}
 
 
 def refused(ending: Ending, error: CaseworkError) -> Ending:
@@ -95,8 +97,8 @@ class Settler:
 
     def _tries_again(self, settlement: Settlement, error: CaseworkError) -> bool:
         now = time.monotonic()
-        if getattr(error, "code", "") == "backlog_full" and now < settlement.since + BACKLOG_PATIENCE:
-            settlement.not_before = now + BACKLOG_PAUSE
+        if now - settlement.since < PATIENCE.get(getattr(error, "code", ""), 0):
+            settlement.not_before = now + REFUSAL_PAUSE
             self.put(settlement)
             return True
         logger.warning("The ending of run %s was refused: %s", settlement.run.id, error)

@@ -1,9 +1,11 @@
 import asyncio
 import json
+import subprocess
 import sys
 import threading
 from datetime import timedelta
 
+import httpx2
 import pytest
 
 from casework_client import ApiError, LeaseLost, dumps, loads
@@ -165,7 +167,7 @@ def test_an_ending_that_spoils_its_batch_costs_no_other_its_own(acme, work, rela
 
 
 def test_an_ending_waits_for_room_in_a_full_backlog(acme, work, relay, monkeypatch):
-    monkeypatch.setattr("casework_client.settling.BACKLOG_PAUSE", 0)
+    monkeypatch.setattr("casework_client.settling.REFUSAL_PAUSE", 0)
     acme.apply("queues: {follow-ups: {max_backlog: 1}}")
     in_the_way, _ = acme.add("follow-ups"), acme.add()
     relay.fail("/settle", None, lambda: acme.post(f"/cases/{in_the_way}/cancel"))
@@ -241,3 +243,68 @@ def test_a_producer_run_has_an_input_and_meets_its_cap(acme, work):
 def test_a_wrong_agent_ends_the_worker(work):
     with pytest.raises(ApiError, match="nobody"):
         work(lambda case: case.complete(), "nobody", until_idle=False)
+
+
+@pytest.mark.parametrize("status", [404, 405, 500])
+def test_a_proxys_error_pages_during_a_restart_cost_no_ending_and_no_worker(acme, work, relay, monkeypatch, status):
+    monkeypatch.setattr("casework_client.api.LONGEST_PAUSE", 0)
+    acme.add()
+
+    def handle(case):
+        for call in ("/update", "/settle", "/claim"):
+            relay.fail(call, *(httpx2.Response(status, text="No backend") for _ in range(4)))
+        case.update(done=True)
+        return case.complete()
+
+    work(handle)
+
+    assert acme.counts() == {"completed": 1}
+
+
+def test_an_address_where_casework_never_answered_ends_the_worker(work, relay):
+    relay.fail("/claim", httpx2.Response(404, text="Not here"))
+
+    with pytest.raises(ApiError, match="404"):
+        work(lambda case: case.complete())
+
+
+@pytest.mark.parametrize(("patience", "status"), [(60, "completed"), (0, "failed")])
+def test_an_ending_outlasts_a_passing_fault_of_the_server(acme, work, relay, monkeypatch, patience, status):
+    monkeypatch.setattr("casework_client.settling.REFUSAL_PAUSE", 0)
+    monkeypatch.setattr("casework_client.settling.PATIENCE", {"internal_error": patience})
+    acme.add()
+    relay.fail("/settle", *(refusal(500, "internal_error") for _ in range(3)))
+
+    work(lambda case: case.complete())
+
+    assert acme.counts() == {status: 1}
+
+
+SEVERAL_ON_ONE_LOOP = """
+import asyncio, os, signal, sys
+from concurrent.futures import ThreadPoolExecutor
+from casework_client import Client
+import casework_client.worker
+
+casework_client.worker.CLAIM_WAIT = None
+
+async def handle(case):
+    os.kill(os.getpid(), signal.SIGTERM)
+    await asyncio.to_thread(case.update, done=True)
+    return case.complete()
+
+async def main():
+    asyncio.get_running_loop().set_default_executor(ThreadPoolExecutor(1))
+    client = Client(*sys.argv[1:])
+    await asyncio.gather(client.work_async("expert", handle), client.work_async("helpdesk", handle))
+
+asyncio.run(main())
+"""
+
+
+def test_workers_on_the_callers_loop_finish_their_cases_on_sigterm(acme, client, relay):
+    acme.add_many(2)
+
+    subprocess.run([sys.executable, "-c", SEVERAL_ON_ONE_LOOP, relay.url, acme.key], check=True, timeout=60)
+
+    assert acme.counts() == {"completed": 1, "pending": 1}

@@ -212,3 +212,15 @@ def test_importing_on_the_page(acme, content, said, told):
     owner.post(page, {"action": "start", "origin": "", "references": ""})
     finish_imports()
     assert told in words(owner.get(f"/w/acme/cases/{cases(acme)[1]['id']}/"))
+
+
+def test_only_the_new_items_of_a_uipath_export_are_worked(acme):
+    statuses = ["Successful", "Failed", "In Progress", "Abandoned", "Retried", "Deleted", "New"]
+    rows = "".join(f"{status},Ref {status},,Normal,\n" for status in statuses)
+
+    result = imported(acme, f"Status,Reference,Postpone,Priority,Robot\n{rows}")
+
+    assert (tally(result), cases(acme, "key")) == ((1, 0, 6), [("Ref New",)])
+    assert result["errors"][0]["detail"].startswith('In "Status": "Successful" is not New')
+    # In an upload, a status is the item's own data.
+    assert imported(acme, f"Status,Reference,Postpone,Priority,Note\n{rows}", queue="follow-ups")["created"] == 7

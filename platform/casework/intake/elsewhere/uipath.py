@@ -1,11 +1,12 @@
 """The CSV file from which UiPath Orchestrator uploads queue items in bulk."""
 
 from collections.abc import Set
+from dataclasses import replace
 from datetime import datetime
 
 from agents.engine.carrying_over import Standing
 from casework.exporting.cells import spell
-from casework.intake.elsewhere.cells import Cells, as_title
+from casework.intake.elsewhere.cells import Cells, as_title, word
 from core.jsontext import JsonObject
 from queues.new_cases import data_digest
 from queues.vocabulary import Status
@@ -14,6 +15,9 @@ NAME = "UiPath"
 COLUMNS = ("reference", "deadline", "postpone", "priority")
 TIMES = ("deadline", "postpone")
 PRIORITIES = {"": "normal", "low": "low", "normal": "normal", "high": "high", "1": "low", "2": "normal", "3": "high"}
+# Beside a status, these mark an export of transactions. It has an upload's columns too, but holds finished items.
+OF_AN_EXPORT = {"revision", "robot", "specific_data", "retry_no."}
+NOT_NEW = "is not New, so this item is finished or was begun in UiPath. To have it worked here, set it to New."
 
 
 def fits(columns: Set[str]) -> bool:
@@ -25,7 +29,16 @@ def data(cells: Cells) -> JsonObject:
     return cells.others()
 
 
+def _require_new(cells: Cells) -> None:
+    headers = {word(header): header for header in cells.values}
+    if "status" in headers and not OF_AN_EXPORT.isdisjoint(headers):
+        exported = replace(cells, headers=headers)
+        if word(exported.text("status")) != "new":
+            raise exported.fault("status", NOT_NEW)
+
+
 def standing(cells: Cells, now: datetime) -> Standing:
+    _require_new(cells)
     until, was = cells.time("postpone"), cells.noted("reference")
     return (
         Standing(NAME, Status.POSTPONED, was, until) if until and until > now else Standing(NAME, Status.PENDING, was)
