@@ -5,6 +5,7 @@ from contextlib import suppress
 from typing import Any, NamedTuple
 from uuid import UUID
 
+from django.db import connection
 from django.db.models import Q, QuerySet
 
 from core import jsontext
@@ -14,6 +15,16 @@ from core.validation import Input, Name, Time
 from workspaces.actor import Actor
 from workspaces.models import AuditEntry, User
 from workspaces.roles import Permission
+
+ACTIONS = """
+WITH RECURSIVE found (action) AS (
+    SELECT ''
+    UNION ALL
+    SELECT (SELECT min(action) FROM workspaces_auditentry WHERE workspace_id = %s AND action > found.action)
+    FROM found WHERE action IS NOT NULL
+)
+SELECT action FROM found WHERE action > ''
+"""
 
 
 class AuditFilter(Input):
@@ -66,11 +77,10 @@ def page_of_entries(actor: Actor, wanted: AuditFilter, *, limit: int, after: UUI
 
 def actions(actor: Actor) -> list[str]:
     """Those that occur. A step through the index for each, where DISTINCT would read the whole log."""
-    names = actor.visible(AuditEntry, Permission.ADMINISTER).order_by("action").values_list("action", flat=True)
-    found = [""]
-    while following := names.filter(action__gt=found[-1]).first():
-        found.append(following)
-    return found[1:]
+    actor.require(Permission.ADMINISTER)
+    with connection.cursor() as cursor:
+        cursor.execute(ACTIONS, [actor.workspace.id])
+        return [action for (action,) in cursor.fetchall()]
 
 
 def changes(before: Any, after: Any, path: tuple[str, ...] = ()) -> Iterator[Change]:

@@ -28,7 +28,7 @@ def test_paging_reaches_every_case_once(desk, owner):
 def test_tabs_and_search_narrow_the_list(desk, owner):
     started, waiting = desk.add(title="Broken kettle"), desk.add(data={"item": "toaster"})
     desk.start()
-    assert listed(owner.get(QUEUE, {"status": "in_progress", "search": ""})) == [started]
+    assert listed(owner.get(QUEUE, {"status": "in_progress", "search": ""}, follow=True)) == [started]
     assert listed(owner.get(QUEUE, {"search": "toaster"})) == [waiting]
     assert "All 2 Pending 1 In progress 1" in words(owner.get(QUEUE))
 

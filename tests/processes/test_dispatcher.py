@@ -126,7 +126,7 @@ def test_an_idle_dispatcher_listens_again_after_the_database_restarts(acme, proc
 
 @pytest.mark.parametrize(
     ("victims", "how"),
-    [(slice(2, 3), signal.SIGKILL), (slice(3, 7), signal.SIGKILL), (slice(8, 9), signal.SIGSTOP)],
+    [(slice(2, 3), signal.SIGKILL), (slice(3, -2), signal.SIGKILL), (slice(-1, None), signal.SIGSTOP)],
     ids=["sentinel", "idle workers", "frozen pusher"],
 )
 def test_the_cluster_recovers_from_harm_to_its_processes_and_leaves_no_orphans(acme, processes, victims, how):

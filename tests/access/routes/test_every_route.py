@@ -103,8 +103,10 @@ def test_a_builder_does_with_restricted_things_what_their_share_allows(world, wa
 def test_a_limited_key_reaches_no_other_queue_or_agent(world, walk_as, kind, model):
     limits = {f"{kind}_ids": list(model.objects.filter(slug__startswith="open-").values_list("id", flat=True))}
     walk = walk_as(world.members["owner"], scopes=LIMITABLE, limits=limits, blind_to=[kind])
-    walk.in_the_open(API)
-    walk.with_others_ids(API, "closed", walk.barred)
+    # It has the work scope, and so may send no cases by hand.
+    lines = [line for line in API if "action: send" not in line.body]
+    walk.in_the_open(lines)
+    walk.with_others_ids(lines, "closed", walk.barred)
     passed(walk)
 
 
