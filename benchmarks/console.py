@@ -31,7 +31,7 @@ agents:
     rules:
       - {when: data.n % 40 == 1, fail: {reason: "There is no account {{ data.n }}."}}
       - {when: data.n % 40 == 2, fail: {reason: "No carrier ships to {{ data.country }}."}}
-      - {when: data.n % 200 == 3, fail: {reason: The price is missing.}}
+      - {when: data.n % 100 == 3, fail: {reason: The price is missing.}}
       - {when: data.n % 50 == 4, postpone: {until: 30d}}
       - {when: data.n % 20 == 5, handover: {to: specialist}}
       - complete: {}
@@ -119,6 +119,11 @@ def fill(http: httpx2.Client, thousands: int) -> None:
         time.sleep(1)
 
 
+def report(name: str, times: list[float]) -> None:
+    p95 = statistics.quantiles(times, n=20, method="inclusive")[-1]
+    print(f"{name:36} p50 {statistics.median(times):6.0f} ms   p95 {p95:6.0f} ms", flush=True)
+
+
 def time_pages(http: httpx2.Client, rounds: int, only: str) -> None:
     def newest(queue: str) -> str:
         return http.get(f"/api/v1/queues/{queue}/cases?limit=1").json()["results"][0]["id"]
@@ -134,8 +139,7 @@ def time_pages(http: httpx2.Client, rounds: int, only: str) -> None:
                 began = time.monotonic()
                 http.get("/w/bench/" + path.format(**ids, n=random.randrange(1000, 200_000))).raise_for_status()
                 times.append((time.monotonic() - began) * 1000)
-            p95 = statistics.quantiles(times[1:], n=20, method="inclusive")[-1]
-            print(f"{name:36} p50 {statistics.median(times[1:]):6.0f} ms   p95 {p95:6.0f} ms", flush=True)
+            report(name, times[1:])
 
 
 def time_retry(http: httpx2.Client) -> None:
@@ -146,8 +150,11 @@ def time_retry(http: httpx2.Client) -> None:
         time.sleep(0.1)
     print(f"Retried {action['changed']:,} failed cases in {time.monotonic() - began:.1f} s")
     http.post("/api/v1/agents/router/resume")
+    began, times = time.monotonic(), []
     while counts(http)["pending"]:
-        time.sleep(1)
+        times.append(http.get("/w/bench/" + ORDERS).raise_for_status().elapsed.total_seconds() * 1000)
+        time.sleep(0.2)
+    report(f"Queue, while {action['changed'] / (time.monotonic() - began):,.0f} a second close", times)
 
 
 def main() -> None:

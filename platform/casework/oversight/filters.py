@@ -1,6 +1,7 @@
 """Every way to narrow a queue's cases. A filter is flat text, so that a URL, a saved view and a body all hold it."""
 
 import re
+import string
 from collections.abc import Iterator, Sequence
 from datetime import date, datetime, time
 from decimal import Decimal
@@ -10,7 +11,7 @@ from zoneinfo import ZoneInfo
 
 from django.db.models import Case as Choice
 from django.db.models import DecimalField, F, Func, Q, Subquery, TextField, Value, When
-from django.db.models.functions import Collate, Left
+from django.db.models.functions import Collate, Left, Replace
 from django.db.models.lookups import Exact, GreaterThanOrEqual, IExact, LessThanOrEqual, Regex
 from pydantic import ConfigDict, Field, PlainSerializer, PlainValidator, WithJsonSchema, model_validator
 
@@ -52,8 +53,11 @@ ByField = Annotated[
 
 def reason_pattern(reason: F | Value) -> Func:
     """Reasons that differ only in their numbers are one kind of failure."""
-    beginning = Left(reason, REASON_CHARS)
-    return Func(beginning, Value("0123456789"), Value(""), function="translate", output_field=TextField())
+    pattern: Func = Left(reason, REASON_CHARS)
+    # Ten of these take less than half the time of one `translate`.
+    for digit in string.digits:
+        pattern = Replace(pattern, Value(digit), output_field=TextField())
+    return Collate(pattern, "C")
 
 
 def due_by(state: Literal["overdue", "at_risk"]) -> Q:
