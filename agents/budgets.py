@@ -63,7 +63,7 @@ def add_usage(hold: Hold, tokens: int, cost: Decimal | None) -> None:
         cursor.execute(ADD_USAGE, [hold.setup.workspace_id, this_month(), hold.setup.agent_id, tokens, cost or 0])
     if cost:
         sheet, queue_id = Sheet(), Case.objects.values_list("queue_id", flat=True).get(id=hold.case_id)
-        sheet[queue_id, hold.setup.agent_id, Measure.DOLLARS, ""] += float(cost)
+        sheet.of(queue_id, hold.setup.agent_id)[Measure.DOLLARS, ""] += float(cost)
         sheet.save()
 
 

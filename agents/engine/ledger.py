@@ -75,7 +75,7 @@ class Ledger:
         self._lanes: set[UUID] = set()
         self._sheet = Sheet()
         # Each case's agent when it was locked, since a handover names the next before its run ends.
-        self._holders: dict[UUID, UUID | None] = {}
+        self._holders: dict[int, UUID | None] = {}
         self._closed: list[CaseState] = []
         self._freed_turns: list[UUID] = []
 
@@ -100,7 +100,7 @@ class Ledger:
         if wanted := [case_id for case_id in case_ids if case_id not in self.cases]:
             for row in statement(ids=id_array(wanted)):
                 case = self.cases[row[0]] = CaseState(*row)
-                self._holders[case.id] = case.agent_id
+                self._holders[case.id.int] = case.agent_id
 
     def read_contents(self, case_ids: Iterable[UUID]) -> None:
         if wanted := [case_id for case_id in case_ids if case_id not in self.contents]:
@@ -116,7 +116,7 @@ class Ledger:
         return case
 
     def create(self, case: CaseState, content: JsonObject, adder_id: UUID | None) -> None:
-        self._sheet[case.queue_id, adder_id, Measure.ARRIVED, ""] += 1
+        self._sheet.of(case.queue_id, adder_id)[Measure.ARRIVED, ""] += 1
         self.cases[case.id] = self._new_cases[case.id] = case
         self._new_contents.append(content)
         self._counts[case.workspace_id, case.queue_id][case.status] += 1
@@ -154,9 +154,9 @@ class Ledger:
         counts[case.status] -= 1
         counts[status] += 1
         if case.closed_at:
-            self._sheet[case.queue_id, None, Measure.REOPENED, ""] += 1
+            self._sheet.of(case.queue_id)[Measure.REOPENED, ""] += 1
         elif case.postponed_until and status == Status.PENDING:
-            self._sheet[case.queue_id, case.agent_id, Measure.RETURNED, ""] += 1
+            self._sheet.of(case.queue_id, case.agent_id)[Measure.RETURNED, ""] += 1
         if status in CLOSED:
             self._closed.append(case)
         if not case.run_id and (case.status != Status.PENDING or case.blocked):
@@ -184,7 +184,7 @@ class Ledger:
         """For a new case that ended elsewhere. It is counted, but is no news for dashboards and alerts."""
         self.move(case, status, reason=reason, cause=cause)
         self._closed.pop()
-        self._sheet[case.queue_id, None, Measure.ARRIVED, ""] -= 1
+        self._sheet.of(case.queue_id)[Measure.ARRIVED, ""] -= 1
 
     def new_children(self, parent: CaseState) -> list[CaseState]:
         """Those that this ledger has yet to save."""
@@ -209,7 +209,7 @@ class Ledger:
     def end_run(self, case: CaseState, status: RunStatus, *, settle_digest: str | None = None) -> None:
         """Free the case and the run's slot. Call it last, since a receipt holds the case as it is now."""
         assert case.run_id and not case.withholds  # noqa: PT018
-        tally_run(self._sheet, case, self._holders[case.id], status, self.now)
+        tally_run(self._sheet, case, self._holders[case.id.int], status, self.now)
         case.since, case.waited = None if case.closed_at else self.now, None
         run_id, case.run_id, case.attempt = case.run_id, None, 0
         case.added = case.urgent_signal = None

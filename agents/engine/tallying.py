@@ -19,20 +19,21 @@ BY_HAND = frozenset(
 
 
 def tally_run(sheet: Sheet, case: CaseState, run_by: UUID | None, status: RunStatus, now: datetime) -> None:
-    queue = case.queue_id
-    sheet[queue, run_by, Measure.RUNS, status] += 1
+    amounts = sheet.of(case.queue_id, run_by)
+    amounts[Measure.RUNS, status] += 1
     if status == RunStatus.HANDED_OVER:
-        sheet[queue, run_by, Measure.HANDED_TO, agent_slug(case.agent_id)] += 1
+        amounts[Measure.HANDED_TO, agent_slug(case.agent_id)] += 1
     if case.since and case.waited is not None:
         took = max(0.0, (now - case.since).total_seconds())
-        sheet[queue, None, Measure.WAITED, bucket_of(case.waited)] += 1
-        sheet[queue, None, Measure.TOOK, bucket_of(took)] += 1
+        amounts[Measure.WAITED, bucket_of(case.waited)] += 1
+        amounts[Measure.TOOK, bucket_of(took)] += 1
         if case.attempt == 1:
-            sheet[queue, run_by, Measure.BUSY_RUNS, ""] += 1
-            sheet[queue, run_by, Measure.BUSY_SECONDS, ""] += took
+            amounts[Measure.BUSY_RUNS, ""] += 1
+            amounts[Measure.BUSY_SECONDS, ""] += took
 
 
 def tally_closing(sheet: Sheet, case: CaseState) -> None:
-    sheet[case.queue_id, None, Measure.CLOSED, case.status] += 1
+    amounts = sheet.of(case.queue_id)
+    amounts[Measure.CLOSED, case.status] += 1
     if case.status == Status.COMPLETED and not case.attended:
-        sheet[case.queue_id, None, Measure.UNATTENDED, ""] += 1
+        amounts[Measure.UNATTENDED, ""] += 1

@@ -12,7 +12,6 @@ from django.db.models import Q
 from core import clock, jsontext
 from queues.tallies.models import Tally, TallyChange
 
-NOBODY = UUID(int=0)
 KEPT_FOR = {"minute": timedelta(hours=3), "hour": timedelta(days=8), "day": timedelta(days=400)}
 SHORTEST_SECONDS = 0.001
 # Each bucket of a histogram is this much longer than the last, so a percentile is right to within 5%.
@@ -67,17 +66,27 @@ def seconds_of(bucket: int) -> float:
     return SHORTEST_SECONDS * BUCKET_GROWTH**bucket
 
 
-class Sheet(defaultdict[tuple[UUID, UUID | None, str, str | int], float]):
-    """Amounts by queue, agent, measure and part."""
+Amounts = defaultdict[tuple[str, str | int], float]
 
+
+class Sheet:
     def __init__(self) -> None:
-        super().__init__(float)
+        # Keyed by the ids as integers, which hash in C.
+        self._amounts: defaultdict[tuple[int, int], Amounts] = defaultdict(lambda: defaultdict(float))
 
-    def entries(self) -> list[tuple[UUID, UUID, str, str | int, float]]:
-        return [(queue, by or NOBODY, measure, part, amount) for (queue, by, measure, part), amount in self.items()]
+    def of(self, queue_id: UUID, by: UUID | None = None) -> Amounts:
+        """A queue's amounts by measure and part: an agent's, or else those that are no agent's."""
+        return self._amounts[queue_id.int, by.int if by else 0]
+
+    def entries(self) -> list[tuple[str, str, str, str | int, float]]:
+        return [
+            (f"{queue:032x}", f"{by:032x}", measure, part, amount)
+            for (queue, by), amounts in self._amounts.items()
+            for (measure, part), amount in amounts.items()
+        ]
 
     def text(self) -> str | None:
-        return jsontext.dumps(self.entries()) if self else None
+        return jsontext.dumps(self.entries()) if self._amounts else None
 
     def save(self) -> None:
         TallyChange.objects.create(at=clock.Now(), entries=self.entries())
