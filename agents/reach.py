@@ -12,7 +12,6 @@ from agents.specs import AgentSpec
 from core.errors import Forbidden, Invalid
 from core.validation import Path
 from queues.models import Case, Queue
-from queues.vocabulary import Status
 from workspaces.actor import Actor
 from workspaces.models import Shareable
 from workspaces.roles import Level, Permission
@@ -80,9 +79,7 @@ def _has_barred_cases(actor: Actor, slugs: Iterable[str]) -> bool:
     if not (queues := actor.barred(Queue, Level.WORK)):
         return False
     agents = list(Agent.objects.filter(workspace=actor.workspace, slug__in=slugs).values_list("id", flat=True))
-    unfinished = [status for status in Status if status not in (Status.COMPLETED, Status.CANCELED)]
-    cases = Case.objects.filter(queue_id__in=queues, status__in=unfinished)
-    return cases.filter(Q(agent_id__in=agents) | Q(senders__overlap=agents)).exists()
+    return Case.objects.filter(Q(agent_id__in=agents) | Q(senders__overlap=agents), queue_id__in=queues).exists()
 
 
 def _gets_barred_cases(barred: _Barred, slug: str, live: Specs, wanted: Specs) -> bool:

@@ -2,6 +2,8 @@
 
 import pytest
 
+from casework.oversight.bulk_work import bulk_pass
+
 COPIER = """
 agents:
   sorter:
@@ -30,7 +32,20 @@ def test_an_agent_stays_closed_while_restricted_cases_are_left_with_it(firm, bui
     if state == "failed":
         firm.post(f"/cases/{case}/retry")
     firm.post(f"/cases/{case}/cancel")
+    assert "restricted queue" in builder.apply(COPIER, status=400)["detail"]
+
+    firm.post("/queues/payroll/bulk", {"action": "delete", "filter": {}})
+    bulk_pass()
     assert builder.apply(COPIER)["changed"]
+
+
+def test_a_place_in_line_counts_no_restricted_case(firm, builder):
+    firm.apply("agents: {paymaster: {kind: worker, consumes: [payroll, tickets]}, helpdesk: {kind: worker}}")
+    firm.add("payroll")
+    waiting = f"/cases/{firm.add('tickets')}/waiting"
+
+    assert firm.get(waiting)["why"].startswith("2nd in line")
+    assert builder.get(waiting)["why"].startswith("Next in line")
 
 
 @pytest.mark.parametrize("thing", ["queues/mine", "queues/out", "connections/main"])

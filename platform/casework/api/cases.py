@@ -90,7 +90,7 @@ class WaitingEndpoint(Endpoint):
     @operation("explain_waiting", reply=shapes.Waiting)
     def get(self, request: Request, id: UUID) -> HttpResponse:
         """Say why a case waits."""
-        return reply({"why": why_waiting(self.actor.find(Case, id=id))})
+        return reply({"why": why_waiting(self.actor, self.actor.find(Case, id=id))})
 
 
 class CommentsEndpoint(Endpoint):

@@ -15,6 +15,7 @@ from casework.oversight.lines import LONGEST_COUNTED, slots_taken
 from core import clock
 from queues.models import Case, Queue
 from queues.vocabulary import Blocked, Status
+from workspaces.actor import Actor
 
 
 def _day(time: datetime, now: datetime, queue: Queue) -> str:
@@ -25,16 +26,17 @@ def _day(time: datetime, now: datetime, queue: Queue) -> str:
     return f"{local:%A}" if abs(time - now) < timedelta(days=6) else f"{local.day} {local:%B %Y}"
 
 
-def _place_in_line(case: Case, agent: Agent) -> str:
-    """An agent takes from its own lane and its queues' together."""
+def _place_in_line(actor: Actor, case: Case, agent: Agent) -> str:
+    """An agent takes from its own lane and its queues' together. Only cases that the actor may see count."""
     if case.run_id:
         return "Next in line"
     lanes = [
         agent.id,
         *agent.assignments.filter(trigger=True, queue__paused_at=None).values_list("queue_id", flat=True),
     ]
+    seen = Case.objects.exclude(queue_id__in=actor.barred(Queue))
     ahead = sum(
-        Case.objects.filter(earlier, lane=lane).order_by("priority", "id")[:LONGEST_COUNTED].count()
+        seen.filter(earlier, lane=lane).order_by("priority", "id")[:LONGEST_COUNTED].count()
         for lane in lanes
         for earlier in (Q(priority__lt=case.priority), Q(priority=case.priority, id__lt=case.id))
     )
@@ -60,7 +62,7 @@ def _what_holds(agent: Agent, now: datetime, queue: Queue) -> str:
     return f"{agent.name} is working through it"
 
 
-def _pending(case: Case, queue: Queue, now: datetime) -> str:
+def _pending(actor: Actor, case: Case, queue: Queue, now: datetime) -> str:
     if case.blocked == Blocked.RELEASE:
         return "Held until the run that added it ends within its threshold, or is approved."
     if case.blocked == Blocked.TURN:
@@ -70,16 +72,16 @@ def _pending(case: Case, queue: Queue, now: datetime) -> str:
     takers = Q(id=case.agent_id) if case.agent_id else Q(assignments__queue=queue, assignments__trigger=True)
     if (agent := Agent.objects.filter(takers).first()) is None:
         return "No consumer: no agent takes this queue's cases."
-    return f"{_place_in_line(case, agent)}; {_what_holds(agent, now, queue)}."
+    return f"{_place_in_line(actor, case, agent)}; {_what_holds(agent, now, queue)}."
 
 
-def why_waiting(case: Case) -> str | None:
+def why_waiting(actor: Actor, case: Case) -> str | None:
     """None for a case that is being worked, or is closed."""
     if case.closed_at or case.status == Status.IN_PROGRESS:
         return None
     queue, now = Queue.with_inputs.select_related("workspace").defer("schema").get(id=case.queue_id), clock.now()
     if case.status == Status.PENDING:
-        return _pending(case, queue, now)
+        return _pending(actor, case, queue, now)
     if case.postponed_until:
         sooner = [f"the signal {name}" for name in case.wake_on_signals or ()]
         sooner += ["the end of the cases that it added"] if case.wake_on_children else []

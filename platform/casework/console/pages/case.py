@@ -147,7 +147,7 @@ class CasePage(Page):
 
     @property
     def why_waiting(self) -> str | None:
-        return why_waiting(self.case)
+        return why_waiting(self.actor, self.case)
 
     @property
     def late(self) -> str:
