@@ -17,7 +17,7 @@ from agents.models import Agent, Run
 from casework.api import shapes
 from casework.api.base import Endpoint, reply
 from casework.api.declaring import operation
-from casework.web.waiting import wait_if_time_is_left
+from casework.web.waiting import stop_if_caller_left, wait_if_time_is_left
 from core import durations, limits
 from core.errors import Problem
 from core.jsontext import JsonObject
@@ -46,6 +46,7 @@ class ClaimEndpoint(Endpoint):
         answered.
         """
         agent, claim = self.actor.find(Agent, Permission.WORK, slug=slug), self.body(Claim)
+        stop_if_caller_left(request)
         runs = workers.claim_runs(actor=self.actor, agent=agent, limit=claim.limit)
         if not runs and claim.wait:
             lanes = [agent.id, *agent.assignments.filter(trigger=True).values_list("queue_id", flat=True)]

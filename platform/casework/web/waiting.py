@@ -27,14 +27,26 @@ class _Call:
     last_try: bool = False
     topics: list[str] = field(default_factory=list)
     deadline: float = 0
+    left: asyncio.Future[Any] | None = None
 
 
 class StillWaiting(Problem):
     """Rolls the view's transaction back. No client sees it."""
 
 
-def wait_if_time_is_left(request: HttpRequest, wait: timedelta, topics: list[str]) -> None:
+def _call_of(request: HttpRequest) -> _Call | None:
     call: _Call | None = request.META.get("asgi.scope", {}).get("casework.call")
+    return call
+
+
+def stop_if_caller_left(request: HttpRequest) -> None:
+    """On a busy server, a caller can leave while its next attempt waits for a thread."""
+    if (call := _call_of(request)) and call.left and call.left.done():
+        raise StillWaiting("The caller left.")
+
+
+def wait_if_time_is_left(request: HttpRequest, wait: timedelta, topics: list[str]) -> None:
+    call = _call_of(request)
     if call is not None and not call.last_try and time.monotonic() < call.began + wait.total_seconds():
         call.topics, call.deadline = topics, call.began + wait.total_seconds()
         raise StillWaiting("Nothing yet.")
@@ -67,7 +79,7 @@ class WaitingCalls:
         assert layer is not None
         channel, joined = await layer.new_channel(), set[str]()
         # A caller that has left must claim nothing.
-        left = asyncio.ensure_future(receive())
+        call.left = left = asyncio.ensure_future(receive())
         try:
             while call.topics:
                 # After joining a topic, look again at once: its hint may have come just before.
