@@ -30,11 +30,11 @@ def _place_in_line(actor: Actor, case: Case, agent: Agent) -> str:
     """An agent takes from its own lane and its queues' together. Only cases that the actor may see count."""
     if case.run_id:
         return "Next in line"
-    lanes = [
-        agent.id,
-        *agent.assignments.filter(trigger=True, queue__paused_at=None).values_list("queue_id", flat=True),
-    ]
-    seen = Case.objects.exclude(queue_id__in=actor.barred(Queue))
+    barred = actor.barred(Queue)
+    queues = agent.assignments.filter(trigger=True, queue__paused_at=None).values_list("queue_id", flat=True)
+    # A barred queue's lane would be read to its end, only to count nothing.
+    lanes = [agent.id, *(queue for queue in queues if queue not in barred)]
+    seen = Case.objects.exclude(queue_id__in=barred)
     ahead = sum(
         seen.filter(earlier, lane=lane).order_by("priority", "id")[:LONGEST_COUNTED].count()
         for lane in lanes
